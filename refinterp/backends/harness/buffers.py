@@ -86,7 +86,7 @@ def buffer_subject(job: Job, suffix: str, target: Target) -> Subject:
     subspans, notes = set_apart(read_subspans(entry, tiled=not drop_encodings), job, bindings)
     operands += [subspan.binding for subspan in subspans if subspan.binding >= bindings]
     export = executables.find_export(code)
-    workload = executables.workload_of(entry, export)
+    workload = executables.workload_of(entry, code, export)
     name = editing.symbol(editing.name_of(code.function))
     if kept:
         count = executables.count_region(export, len(workload), "hal")

@@ -124,6 +124,9 @@ class Caller:
         value = self.emit(f"flow.tensor.load {parameter} : {type_}")
         for op, source, result in _conversions(carrier, element):
             value = self.emit(f"{op} {value} : {source} to {result}")
+        if element == INDEX and self.target.is_old:
+            # They would copy the cast into a dispatch, and then be unable to count its workgroups.
+            return self.emit(f"util.optimization_barrier {value} : index")
         return value
 
     def tensor(self, type_: ShapedType, array: Array) -> Tensor:

@@ -4,6 +4,8 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 
+from iree.compiler import ir
+
 from refinterp.backends.base import Call
 from refinterp.backends.harness import editing
 from refinterp.backends.harness.caller import listed
@@ -12,6 +14,7 @@ from refinterp.backends.harness.target import RefusedError, Target
 from refinterp.ir.lexical import split_list
 from refinterp.ir.nodes import Value
 from refinterp.ir.program import Entry
+from refinterp.ir.types import INDEX
 
 _ORDINAL = "iree_tensor_ext.dispatch.workload.ordinal"
 _FROM_SLICE = "iree_tensor_ext.dispatch.workgroup_count_from_slice"
@@ -37,7 +40,7 @@ def find_export(code: Editable) -> LiveOp | None:
     return None
 
 
-def workload_of(entry: Entry, export: LiveOp | None) -> list[Value | None]:
+def _stated_workload(entry: Entry, export: LiveOp | None) -> list[Value | None]:
     """What the dispatch says each of its workload values is, where it says."""
     ordinals = {
         op.attributes["ordinal"]: op.operands[0] for op in entry.function.walk() if op.name == _ORDINAL
@@ -46,6 +49,23 @@ def workload_of(entry: Entry, export: LiveOp | None) -> list[Value | None]:
     if export is not None and len(export.regions[0].blocks):
         count = sum(str(argument.type) == "index" for argument in export.regions[0].blocks[0].arguments)
     return [ordinals.get(ordinal) for ordinal in range(count)]
+
+
+def workload_of(entry: Entry, code: Editable, export: LiveOp | None) -> list[Value | None]:
+    """IREE counts workgroups from this alone. A dispatch that states none gets its `index` arguments."""
+    workload = _stated_workload(entry, export)
+    counts_itself = export is not None and len(export.regions[0].blocks)
+    if workload or counts_itself or not any(port.dynamic_sizes for port in (*entry.inputs, *entry.results)):
+        return workload
+    first = editing.children(code.function)[0]
+    arguments = entry.function.regions[0].blocks[0].arguments
+    for argument, twin in zip(arguments, code.function.regions[0].blocks[0].arguments, strict=True):
+        if argument.type == INDEX:
+            ordinal = ir.IntegerAttr.get(twin.type, len(workload))
+            marked = editing.insert_before(first, _ORDINAL, [twin], [twin.type], ordinal=ordinal)
+            twin.replace_all_uses_except(marked.results[0], marked)
+            workload.append(argument)
+    return workload
 
 
 def workload_value(value: Value | None, position: int, known: Mapping[Value, int], call: Call) -> int:

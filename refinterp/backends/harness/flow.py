@@ -70,9 +70,9 @@ def flow_subject(entry: Entry, suffix: str, target: Target) -> Subject:
     notes += [f"the encodings were dropped for {target.release}"] * drop_encodings
     editing.discard(code.function, ["sym_visibility"])
     _tie_shapes(entry, code)
-    _put_written_bindings_last(entry, code.function)
     export = executables.find_export(code)
-    workload = executables.workload_of(entry, export)
+    workload = executables.workload_of(entry, code, export)
+    _put_written_bindings_last(entry, code.function)
     count = executables.count_region(export, len(workload), "flow")
     dispatch = partial(_Dispatch, entry, workload, drop_encodings)
     if len(ops) == 1 and (executables.loses_casts(entry, target) or _loses_unit_dims(entry)):

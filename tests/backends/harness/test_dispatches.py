@@ -74,6 +74,18 @@ def test_bare_flow_and_stream_dispatches_run(spec):
     assert_all_compute([SCALED, INSERTED, SHARED], spec)
 
 
+@pytest.mark.parametrize("spec", ["llvm-cpu", "llvm-cpu@20240226.813"])
+def test_a_dynamic_dispatch_need_not_state_its_workload(spec):
+    bare = f"func.func @scale(%out: {ROWS_OUT}, %in: {ROWS_IN}, %n: index, %factor: f32) {{{SCALE_BODY}}}"
+    stream = f"""func.func @scale(%both: !stream.binding, %n: index, %factor: f32, %offset: index) {{
+      %c0 = arith.constant 0 : index
+      %in = stream.binding.subspan %both[%c0] : !stream.binding -> {ROWS_IN}{{%n}}
+      %out = stream.binding.subspan %both[%offset] : !stream.binding -> {ROWS_OUT}{{%n}}
+      {SCALE_BODY}
+    }}"""
+    assert_all_compute([(bare, *SCALED[1:]), (stream, *SHARED[1:])], spec)
+
+
 def test_one_compilation_serves_calls_of_different_sizes():
     inputs = [(X[:rows], np.array(rows), np.array(2, np.float32)) for rows in (5, 1, 0)]
     job = Job(load(BARE).entry(), tuple(Call(one, (one[0].shape,)) for one in inputs))

@@ -1,5 +1,6 @@
 import ml_dtypes
 import numpy as np
+import pytest
 
 from refinterp.backends.harness import Target, build
 from tests.backends.harness.running import assert_all_compute, assert_computes, job_of
@@ -119,3 +120,13 @@ def test_with_two_devices_the_arguments_and_results_are_transferred():
     assert_all_compute(
         [(DOUBLE, [X], [X + X]), (ASYNC.replace("TYPE", "f32"), [X], [X * X])], "llvm-cpu:two-devices"
     )
+
+
+@pytest.mark.parametrize("spec", ["llvm-cpu", "llvm-cpu@20230524.529", "llvm-cpu@20240226.813"])
+def test_an_index_argument_can_size_a_result(spec):
+    text = """func.func @main(%x: tensor<?xf32>, %n: index) -> tensor<?xf32> {
+      %part = tensor.extract_slice %x[0] [%n] [2] : tensor<?xf32> to tensor<?xf32>
+      %sum = arith.addf %part, %part : tensor<?xf32>
+      return %sum : tensor<?xf32>
+    }"""
+    assert_computes(text, [X, 2], [2 * X[::2]], spec)
