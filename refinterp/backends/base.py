@@ -42,7 +42,7 @@ class Outcome:
     message: str = ""  # the diagnostic, stack or reason behind the verdict
     notes: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()  # plain shell lines that reproduce it
-    pipelines: tuple[str, ...] = ()  # the code-generation pipelines that the compiler chose
+    pipelines: tuple[str, ...] = ()  # the code-generation pipelines and techniques that the compiler chose
     hazards: tuple[Hazard, ...] = ()  # the code is right only if their outputs are right too
 
 

@@ -63,6 +63,8 @@ def test_the_generated_code_is_the_presets(tmp_path, preset, files, present, abs
     assert re.search(present, code)
     assert not re.search(absent, code)
     assert ("Mmt4dTilingExpert" in outcome.pipelines) == (preset in ("data-tiling", "ukernels"))
+    assert ("mmt4d microkernel" in outcome.pipelines) == (preset == "ukernels")
+    assert ("scalable vectors" in outcome.pipelines) == (preset == "aarch64-sve")
     if runs:
         assert outcome.verdict is None, outcome.message
         np.testing.assert_array_equal(outcome.outputs[0], expected)

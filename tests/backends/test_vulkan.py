@@ -38,7 +38,7 @@ def test_code_is_compiled_for_the_devices_true_subgroup_size(drivers):
     job, expected = sums((3, 64), axis=1)
     outcome = only(resolve("vulkan", device="llvmpipe"), job)
     assert "subgroup_size_choices = [4]" in outcome.commands[0]
-    assert outcome.pipelines == ("SubgroupReduce",)
+    assert "SubgroupReduce" in outcome.pipelines
     np.testing.assert_array_equal(outcome.outputs[0], expected)
 
 
