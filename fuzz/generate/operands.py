@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from refinterp.ir.types import ElementType, IntType
+from refinterp.ir.types import I8, ElementType, IntType, int_type
 
 from . import views
 from .body import Body, dims
@@ -27,26 +27,39 @@ def operand(graph: Graph, shape: Shape, element: ElementType, magnitude: float |
     shared = [tensor for tensor in graph.offered if (tensor.shape, tensor.element) == (shape, element)]
     if shared and graph.uses(Feature.SHARING, 0.3):
         return graph.draw.choice(shared[::-1])
-    spellable = kind_of(element) is not Kind.UNSIGNED and not any(size.dynamic for size in shape)
-    if spellable and graph.uses(Feature.CONSTANTS, 0.5):
-        return _Request(graph, shape, element, magnitude).constant()
+    if _spellable(shape, element) and graph.uses(Feature.CONSTANTS, 0.5):
+        request = _Request(graph, shape, element, magnitude)
+        # What is done to a constant is done at compile time, by other code than would run it.
+        if not graph.pinned and graph.draw.chance(0.3):
+            return _produce(replace(request, known=True), producers=True)
+        return request.constant()
     return variable(graph, shape, element, magnitude)
+
+
+def _spellable(shape: Shape, element: ElementType) -> bool:
+    return kind_of(element) is not Kind.UNSIGNED and not any(size.dynamic for size in shape)
 
 
 def variable(graph: Graph, shape: Shape, element: ElementType, magnitude: float | None = None) -> Tensor:
     """Like `operand`, but always made from a new argument, so that the compiler cannot fold it away."""
-    request = _Request(graph, shape, element, magnitude)
+    producers = graph.uses(Feature.PRODUCERS) and not graph.pinned
+    return _produce(_Request(graph, shape, element, magnitude), producers=producers)
+
+
+def _produce(request: "_Request", *, producers: bool) -> Tensor:
+    graph, shape, element = request.graph, request.shape, request.element
     viewable = bool(shape) and kind_of(element) is not Kind.NARROW
-    producers = viewable and graph.uses(Feature.PRODUCERS) and not graph.pinned
+    producers &= viewable
     castable = viewable and graph.uses(Feature.CASTS) and any(size.least == size.most for size in shape)
     sources: dict[Callable[[], Tensor], float] = {
-        request.argument: 3,
+        request.leaf: 0.1 if request.known else 3,
         request.cast: 5 * castable,
         request.slice: 5 * (viewable and graph.uses(Feature.SLICES)),
         request.transposed: 1.5 * (producers and len(shape) > 1),
         request.broadcast: 0.7 * (producers and len(shape) > 1),
         request.reshaped: 1.5 * producers,
         request.widened: 1.5 * (producers and kind_of(element) in Kind.NUMBER),
+        request.dequantized: 1.5 * (producers and kind_of(element) is Kind.FLOAT and not request.magnitude),
     }
     tensor = graph.draw.weighted(sources)()
     graph.offered.append(tensor)
@@ -97,13 +110,17 @@ class _Request:
     shape: Shape
     element: ElementType
     magnitude: float | None
+    known: bool = False  # it is made from constants, where they can be spelled
+
+    def leaf(self) -> Tensor:
+        return self.constant() if self.known and _spellable(self.shape, self.element) else self.argument()
 
     def argument(self) -> Tensor:
         arrays = self.graph.make_arrays(self.shape, self.element, self.magnitude)
         return self.graph.argument(self.shape, self.element, arrays)
 
     def _source(self, shape: Sequence[Size]) -> Tensor:
-        return replace(self, shape=tuple(shape)).argument()
+        return replace(self, shape=tuple(shape)).leaf()
 
     def constant(self) -> Tensor:
         graph, element = self.graph, self.element
@@ -177,8 +194,24 @@ class _Request:
             and (element.width <= 8 if isinstance(element, IntType) else not isinstance(wide, IntType))
         }
         if not narrower:
-            return self.argument()
+            return self.leaf()
         body = Body(graph, self.shape)
-        narrow = body.read(replace(self, element=graph.draw.weighted(narrower)).argument())
+        narrow = body.read(replace(self, element=graph.draw.weighted(narrower)).leaf())
         signed = self.magnitude is not None or not graph.draw.chance(0.3)
         return body.write([widen(body, narrow, wide, signed=signed)])[0]
+
+    def dequantized(self) -> Tensor:
+        """Small integers, with a scale and perhaps a zero point for each group along the last axis."""
+        graph, wide = self.graph, self.element
+        stored = [element for element in (I8, int_type(4)) if element in graph.palette]
+        if not stored:
+            return self.leaf()
+        groups = [*((size,) for size in self.shape[:-1]), views.factored(graph, self.shape[-1])]
+        body = Body(graph, tuple(size for group in groups for size in group))
+        outer = body.loops[:-1]
+        codes = body.read(replace(self, shape=body.loops, element=graph.draw.choice(stored)).leaf())
+        value = widen(body, codes, wide, signed=graph.draw.chance(0.5))
+        for op in ("arith.subf", "arith.mulf")[graph.draw.below(2) :]:
+            per_group = replace(self, shape=outer, magnitude=2).leaf()
+            value = body.apply(op, value, body.read(per_group, dims(range(len(outer)))))
+        return views.collapse(graph, body.write([value])[0], groups)

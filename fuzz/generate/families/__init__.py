@@ -2,6 +2,7 @@
 
 from . import (
     attention,
+    bitcast,
     convolution,
     elementwise,
     gather,
@@ -10,6 +11,7 @@ from . import (
     matmul,
     packing,
     reduction,
+    scalars,
     sequence,
     tosa,
 )
@@ -24,7 +26,9 @@ FAMILIES = {
         gather,
         layout,
         packing,
+        bitcast,
         loop,
+        scalars,
         sequence,
         attention,
         tosa,

@@ -1,8 +1,8 @@
-"""Control flow round tensor ops: a loop that carries a tensor, and a branch on data."""
+"""Control flow round tensor ops: loops that carry tensors, and a branch on data."""
 
 import numpy as np
 
-from refinterp.ir.types import I1, INDEX
+from refinterp.ir.types import I1, I32, INDEX
 
 from ..elements import Kind, kind_of
 from ..family import Family
@@ -10,10 +10,10 @@ from ..graph import Graph
 from ..operands import operand, start
 from ..scalar_ops import arithmetic
 from ..sizes import INPUT_SETS, ONE, Size
-from ..statements import Tensor, indented, listed, tensor_type
+from ..statements import Tensor, indented, listed, region, tensor_type
 
 
-def _rows(graph: Graph, subject: Tensor) -> Tensor:
+def _rows(graph: Graph, subject: Tensor) -> list[Tensor]:
     """Update each row in place from the one before it, as a recurrence or a cache does."""
     axis = graph.draw.below(subject.rank)
     step, state, before, last, row, new, updated = (graph.name("r") for _ in range(7))
@@ -36,7 +36,7 @@ def _rows(graph: Graph, subject: Tensor) -> Tensor:
     ]
     end = graph.index(Size.of(min(subject.shape[axis].least, 8)))
     header = f"scf.for {step} = {one} to {end} step {one} iter_args({state} = {subject}) -> ({subject.type})"
-    return graph.emit(f"{header} {{\n{indented(lines)}\n}}", subject.shape, subject.element)
+    return [graph.emit(f"{header} {{\n{indented(lines)}\n}}", subject.shape, subject.element)]
 
 
 def _swaps(graph: Graph, subject: Tensor) -> list[Tensor]:
@@ -53,7 +53,32 @@ def _swaps(graph: Graph, subject: Tensor) -> list[Tensor]:
     return graph.emit_all(op, [(subject.shape, subject.element)] * 2)
 
 
-def _branch(graph: Graph, subject: Tensor) -> Tensor:
+def _counted(graph: Graph, subject: Tensor) -> list[Tensor]:
+    """A `while` whose count is a tensor, as JAX writes every loop. In one input set it never runs."""
+    other = operand(graph, subject.shape, subject.element)
+    count = graph.argument((), I32, [np.array(turns) for turns in (graph.draw.integer(2, 5), 1, 0)])
+    left, state, value, more, left_in, state_in, fewer, new = (graph.name("r") for _ in range(8))
+    one = graph.emit(f"arith.constant dense<1> : {count.type}", (), I32)
+    types = f"{count.type}, {subject.type}"
+    test = [
+        f"{value} = tensor.extract {left}[] : {count.type}",
+        f"{more} = arith.cmpi sgt, {value}, {graph.constant(0, I32)} : i32",
+        f"scf.condition({more}) {left}, {state} : {types}",
+    ]
+    combine = arithmetic(graph.draw.choice(("add", "sub")), kind_of(subject.element))
+    turn = [
+        f"{fewer} = arith.subi {left_in}, {one} : {count.type}",
+        f"{new} = {combine} {listed(graph.draw.shuffled([state_in, other]))} : {subject.type}",
+        f"scf.yield {fewer}, {new} : {types}",
+    ]
+    op = (
+        f"scf.while ({left} = {count}, {state} = {subject}) : ({types}) -> ({types}) "
+        f"{{\n{indented(test)}\n}} do {region([(left_in, count.type), (state_in, subject.type)], turn)}"
+    )
+    return graph.emit_all(op, [((), I32), (subject.shape, subject.element)])[1:]
+
+
+def _branch(graph: Graph, subject: Tensor) -> list[Tensor]:
     other = operand(graph, subject.shape, subject.element)
     flag = graph.argument((), I1, [np.array(index % 2 == 0) for index in range(INPUT_SETS)])
     condition, new = graph.scalar(f"tensor.extract {flag}[] : {flag.type}"), graph.name("r")
@@ -65,15 +90,14 @@ def _branch(graph: Graph, subject: Tensor) -> Tensor:
     op = (
         f"scf.if {condition} -> ({subject.type}) {{\n{indented(taken)}\n}} else {{\n{indented(otherwise)}\n}}"
     )
-    return graph.emit(op, subject.shape, subject.element)
+    return [graph.emit(op, subject.shape, subject.element)]
 
 
 def build(graph: Graph, subject: Tensor | None) -> list[Tensor]:
     subject = subject or start(graph, (2, 3, 2, 1))
-    how = graph.draw.weighted({"rows": 2 * (subject.rank > 1), "swaps": 1, "branch": 1})
-    if how == "swaps":
-        return _swaps(graph, subject)
-    return [_rows(graph, subject) if how == "rows" else _branch(graph, subject)]
+    return graph.draw.weighted({_rows: 2 * (subject.rank > 1), _swaps: 1, _counted: 1.5, _branch: 1})(
+        graph, subject
+    )
 
 
-FAMILIES = (Family("loop", build, 1.5, Kind.NUMBER, range(1, 4)),)
+FAMILIES = (Family("loop", build, 2, Kind.NUMBER, range(1, 4)),)

@@ -98,10 +98,14 @@ def build(graph: Graph, subject: Tensor | None) -> list[Tensor]:
     precision = Precision.draw(graph, subject.element if subject else graph.element)
     magnitude = precision.magnitude(volume(shape(product.loops)) // volume(shape(product.result)))
     left = subject or variable(graph, shape(product.left), graph.element, magnitude)
-    right = operand(graph, shape(product.right), precision.right, magnitude)
-    init = accumulator(graph, shape(product.result), precision.accumulator)
-    total = _emit(graph, product, shape(product.loops), left, right, init)
-    return [perhaps_requantized(graph, left, total, -1)]
+    results = []
+    # Products that share an operand, as queries, keys and values do, may be fused side by side.
+    for _ in range(1 + (not graph.pinned and graph.uses(Feature.SHARING, 0.15))):
+        right = operand(graph, shape(product.right), precision.right, magnitude)
+        init = accumulator(graph, shape(product.result), precision.accumulator)
+        total = _emit(graph, product, shape(product.loops), left, right, init)
+        results.append(perhaps_requantized(graph, left, total, -1))
+    return results
 
 
 def _emit(graph: Graph, product: Product, loops: Shape, left: Tensor, right: Tensor, init: Tensor) -> Tensor:

@@ -1,11 +1,13 @@
-"""IREE's own ops that work along one dimension: scan, sort and scatter."""
+"""IREE's own ops that work along one dimension: scan, sort, top-k and scatter."""
+
+import math
 
 from refinterp.ir.types import I32, I64, FloatType
 
 from .. import views
 from ..body import Body
 from ..conversions import compare, widen
-from ..elements import Kind, kind_of
+from ..elements import Kind, kind_of, limits
 from ..family import Family
 from ..graph import Graph
 from ..indices import distinct_places, places
@@ -61,6 +63,22 @@ def sort(graph: Graph, subject: Tensor | None) -> list[Tensor]:
     return graph.emit_into(op, outs)
 
 
+def topk(graph: Graph, subject: Tensor | None) -> list[Tensor]:
+    """The greatest or the least few along one axis, and the first places where they stand."""
+    draw = graph.draw
+    source = subject or start(graph, (2, 1, 3))
+    axis, element, greatest = draw.below(source.rank), source.element, not draw.chance(0.3)
+    count = Size.of(graph.sizes.number(min(source.shape[axis].least, 8)))
+    shape = (*source.shape[:axis], count, *source.shape[axis + 1 :])
+    floats, body = isinstance(element, FloatType), Body(graph, ())
+    pair = [body.parameter(element), body.parameter(element)]
+    before = compare(body, pair[0], pair[1], ("o" if floats else "s") + ("gt" if greatest else "lt"))
+    worst = limits(element)[not greatest] * (math.inf if floats else 1)
+    outs = [views.fill(graph, shape, element, worst), views.fill(graph, shape, I32, limits(I32)[1])]
+    operands = f"ins({typed([source])}) outs({typed(outs)}) {body.block(pair, [before], _DIALECT)}"
+    return graph.emit_into(f"{_DIALECT}.topk dimension({axis}) {operands} -> {types_of(outs)}", outs)[::-1]
+
+
 def scatter(graph: Graph, subject: Tensor | None) -> list[Tensor]:
     """Overwrite distinct rows of the subject, or add to rows that may repeat."""
     draw = graph.draw
@@ -87,5 +105,6 @@ def scatter(graph: Graph, subject: Tensor | None) -> list[Tensor]:
 FAMILIES = (
     Family("scan", scan, 1.2, Kind.NUMBER, range(1, 4)),
     Family("sort", sort, 1, Kind.NUMBER, range(1, 4), exact=True),
+    Family("topk", topk, 0.8, Kind.NUMBER, range(1, 4), exact=True),
     Family("scatter", scatter, 1.5, Kind.NUMBER, range(1, 4)),
 )
