@@ -16,6 +16,7 @@ _REASON = re.compile(r"Assertion .*|(?:LLVM ERROR|UNREACHABLE|\w+Sanitizer).*|(?
 _INCIDENTAL = (
     (r"\bloc\(.*|^.*\.(?:c|cc|cpp|h):\d+: ", ""),
     (r"^'(\w+)\.[\w.]+' op", r"'\1.*' op"),  # a verifier names whichever op it meets first
+    (r': %[\w#:]+ = "[\w.]+"\(.*', ""),  # the op itself, printed after its name
     (r"(undefined symbol): .*", r"\1"),
     (r"Cannot select: (?:t\d+|0x\w+): \S+ = (\S+).*", r"Cannot select: \1"),
     (r"(?:/[\w.+-]+){2,}(?::\d+)*", "PATH"),

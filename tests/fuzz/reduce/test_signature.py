@@ -34,6 +34,7 @@ STRIPPED = """iree-compile died of SIGSEGV
         ("m.mlir:1:1: error: 'a.b' op {1} operand #{0} of type '{2}'", [(0, "has", "i64"), (2, "has", "bf16")], (0, "lacks", "i64")),
         ("m.mlir:1:1: error: {1} memref<{0}x?xf32, strided<[{2}], offset: ?>>", [(4, "no", "1"), (9, "no", "?, 1")], (4, "odd", "1")),
         ("m.mlir:1:1: error: failed to legalize operation '{1}' at {0}, {2}", [(1, "math.erf", 2), (3, "math.erf", 4)], (1, "tensor.pad", 2)),
+        ("m.mlir:1:1: error: failed to legalize operation '{1}': %9 = \"{1}\"({0}) : {2}", [("%1", "a.b", "(i32)"), ("%1, %2", "a.b", "(f32, index)")], ("%1", "a.c", "(i32)")),
         ("m.mlir:1:1: error: function 'main_{2}' uses {0} bytes of {1} memory", [(7, "shared", "conv_3x3_f32"), (9, "shared", "sum_2xD_i8")], (7, "stack", "conv_3x3_f32")),
         ("died\nLLVM ERROR: Cannot select: t{0}: {2} = {1} t4, t5", [(7, "fp_round", "f16"), (91, "fp_round", "v4f16")], (7, "bitcast", "f16")),
         ("died\nx: /src/{2}/A.cpp:{0}: f(): Assertion `{1}' failed.", [(5, "rank > 0", "a"), (6, "rank > 0", "b")], (5, "size > 0", "a")),
