@@ -70,7 +70,9 @@ def approximate(name: str, rule: Rule) -> Rule:
 
     def absolute(type_: FloatType, *operands: Array) -> Array | float:
         stated = 0 if rule.absolute is None else 4 * rule.absolute(type_, *operands)
-        return stated + max(2.0**-16, 2 * _epsilon(type_)) * (name in _ABSOLUTE)
+        # Near a pole, a tangent magnifies the absolute error of the cosine that it divides by.
+        slope = 1 + np.tan(np.nan_to_num(operands[0])) ** 2 if name == "tan" else 1
+        return stated + max(2.0**-16, 2 * _epsilon(type_)) * (name in _ABSOLUTE) * slope
 
     def domain(type_: FloatType, value: Array, *operands: Array) -> Array:
         inside = np.abs(value) < min(type_.max / 4, 2.0**120)
@@ -309,9 +311,22 @@ def _cuda(single: int, double: int) -> Rule:
     )
 
 
-_CUDA = {
+def _or_as_on_the_cpu(library: Rule, cpu: Rule) -> Rule:
+    """A compiler need not call NVIDIA's library. IREE mostly emits the polynomials that it does for a CPU."""
+
+    def ulps(type_: FloatType, *operands: Array) -> Array:
+        return np.asarray(np.maximum(library.units(type_, *operands), cpu.units(type_, *operands)))
+
+    return replace(cpu, source=library.source, text=library.text, ulps=ulps)
+
+
+_CUDA_LIBRARY = {
     **{name: _cuda(*ulps) for name, ulps in _CUDA_ULPS.items()},
     "sigmoid": Rule("CUDA, from 1 / (1 + exp(-x))", "5.5 ε", 5.5, relative=True),
+}
+_CUDA = {
+    name: _or_as_on_the_cpu(rule, _CPU[name]) if name in _CPU else rule
+    for name, rule in _CUDA_LIBRARY.items()
 }
 
 TABLES = {

@@ -46,7 +46,8 @@ def verdict(op, table, x, y):
         ("vulkan", "exp", 10.0, 23 * 2**-9),
         ("vulkan", "log", 1.001, 2**-21),
         ("vulkan", "sin", 3.0, 2**-11),
-        ("cuda", "tan", 1.0, 4.5 * 2**-23),
+        ("cuda", "acosh", 2.0, 4.5 * 2**-23),
+        ("cuda", "exp", 10.0, 23 * 2**-23 * np.exp(10)),
     ],
 )
 def test_the_edge_is_where_the_source_puts_it(table, name, x, allowed):
@@ -54,6 +55,12 @@ def test_the_edge_is_where_the_source_puts_it(table, name, x, allowed):
     for sign in (1, -1):
         assert verdict(f"math.{name}", table, [x], true + sign * 0.8 * allowed).passed
         assert verdict(f"math.{name}", table, [x], true + sign * 1.3 * allowed) is Verdict.INACCURATE
+
+
+def test_a_tangent_from_a_rough_cosine_is_only_inaccurate_near_a_pole():
+    x = np.float64(F32(1.5707))
+    assert verdict("math.tan", "cpu", [x], np.sin(x) / (np.cos(x) + 2**-20)) is Verdict.INACCURATE
+    assert verdict("math.tan", "cpu", [x], -np.tan(x)) is Verdict.MISMATCH
 
 
 FORMULAS = {

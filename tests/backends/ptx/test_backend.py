@@ -182,3 +182,13 @@ def test_a_worker_that_died_is_replaced():
 def test_an_architecture_that_is_not_emulated_is_refused():
     with pytest.raises(InputError, match="sm_70, sm_75, sm_80"):
         resolve("ptx:sm_90")
+
+
+def test_the_polynomial_that_passes_on_a_cpu_passes_here():
+    text = """func.func @main(%x: tensor<4096xf32>) -> tensor<4096xf32> {
+      %y = math.erf %x : tensor<4096xf32>
+      return %y : tensor<4096xf32>
+    }"""
+    request = Request(load(text).entry(), ((np.linspace(0, 4, 4096, dtype=np.float32),),))
+    (emulated,), (native,) = (check_all([request], resolve(spec)) for spec in ("ptx", "llvm-cpu"))
+    assert (emulated.verdict, native.verdict) == (Verdict.ROUNDING, Verdict.ROUNDING)
