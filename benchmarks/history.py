@@ -5,8 +5,8 @@
 CASES holds a case folder for each bug. Its case.json lists the `bad` and `good` releases, as `refinterp
 bisect --json` does. The campaign is told only the backend, the flags and the release.
 
-A wrong result counts as that bug if it has all the traits of the reduced case, and the same history: wrong
-on the last bad release, right on the one that fixed it, and not wrong just before the bug came.
+A wrong result counts as that bug if it has all the traits of the reduced case, and the same history: it
+changes between right and wrong at every release at which the case does.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import queue
 from collections import defaultdict
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from refinterp_fuzz.campaign.executors import LocalPool
@@ -59,13 +60,16 @@ class Bug:
             backend = resolve(f"{self.backend}@{release}", flags=self.flags)
             return check_all([Request(case.entry, case.input_sets)], backend)[0].verdict
 
-        before = [one for one in self.good if RELEASES.index(one) < RELEASES.index(self.bad[0])]
-        after = [one for one in self.good if RELEASES.index(one) > RELEASES.index(self.bad[-1])]
-        return (
-            all(verdict(release).passed for release in after[:1])
-            and verdict(self.bad[-1]) is Verdict.MISMATCH
-            and all(verdict(release) is not Verdict.MISMATCH for release in before[-1:])
-        )
+        def agrees(release, strictly):
+            found = verdict(release)
+            wrong, right = found is Verdict.MISMATCH, found.passed
+            same, opposite = (wrong, right) if release in self.bad else (right, wrong)
+            return same if strictly else not opposite
+
+        history = sorted(self.bad + self.good, key=RELEASES.index)
+        changes = [pair for pair in pairwise(history) if (pair[0] in self.bad) != (pair[1] in self.bad)]
+        # An older release may refuse the program for reasons of its own.
+        return all(agrees(release, pair == changes[-1]) for pair in changes[::-1] for release in pair[::-1])
 
 
 def campaigns(bugs):
