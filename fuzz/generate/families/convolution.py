@@ -114,9 +114,12 @@ class _Windows:
     def __init__(self, graph: Graph, layout: Layout, subject: Tensor | None) -> None:
         self.graph, self.layout = graph, layout
         draw = graph.draw
+        # Models have one image and small windows, so what compilers do with the opposite is least tested.
+        self.broad = draw.chance(0.3)
         self.image = dict(zip(layout.image, subject.shape, strict=True)) if subject else self._draw_image()
-        padded = draw.chance(0.1 if graph.pinned else 0.55)
-        usual = draw.weighted({3: 6, 1: 1.5, 2: 1.5, 5: 1.5, 4: 0.4, 7: 0.4})
+        # Padding copies the image, and the op then never sees that it was a view.
+        padded = draw.chance(0.1 if graph.pinned else 0.2 if graph.uses(Feature.CASTS) else 0.6)
+        usual = draw.weighted({5: 4, 4: 1, 7: 1} if self.broad else {3: 6, 1: 1.5, 2: 1.5})
         self.slides = {
             letter: draw_slide(
                 graph,
@@ -140,13 +143,17 @@ class _Windows:
 
     def _draw_image(self) -> dict[str, Size]:
         graph, layout = self.graph, self.layout
-        limit = (66, 34, 9)[len(layout.spatial) - 1]
+        limit = ((34, 18, 7) if self.broad else (66, 34, 9))[len(layout.spatial) - 1]
         # Compilers are tuned for what models have: square images whose side is a power of two.
         tuned = [side for side in (16, 8, 32) if side <= limit]
         side = graph.draw.choice((None, None, graph.sizes.number(limit), graph.draw.choice(tuned)))
-        image = {c: graph.sizes.perhaps_dynamic(side or graph.sizes.number(limit)) for c in layout.spatial}
+        least = 5 if self.broad else 1
+        sides = {letter: max(side or graph.sizes.number(limit), least) for letter in layout.spatial}
+        image = {letter: graph.sizes.perhaps_dynamic(size) for letter, size in sides.items()}
         for letter in "ngc":
-            if letter in layout.image:
+            if letter in layout.image and self.broad:
+                image[letter] = Size.of(graph.draw.integer(2, 8 if letter == "c" else 3))
+            elif letter in layout.image:
                 room = 2 * graph.sizes.budget // volume(image.values())
                 single = letter == "n" and not graph.draw.chance(0.45)
                 image[letter] = (

@@ -17,6 +17,7 @@ from ..leaves import more_leaves
 from ..operands import start
 from ..sizes import ONE, Shape, Size, volume
 from ..statements import Tensor, typed
+from .reduction import reduce
 
 Walk = Callable[[Body, Scalar], Scalar]
 
@@ -112,12 +113,16 @@ def build(graph: Graph, subject: Tensor | None) -> list[Tensor]:
     source = subject or start(graph, (2, 3, 3, 2, 1, 4))
     if graph.uses(Feature.RARE_OPS, 0.5):
         return [_named(graph, source)]
-    body, value = _looked_up(graph, source) if draw.chance(0.4) else _walked(graph, source)
+    looks_up = draw.chance(0.4)
+    body, value = _looked_up(graph, source) if looks_up else _walked(graph, source)
     if kind_of(value.type) in Kind.NUMBER and draw.chance(0.3):
         if draw.chance(0.2):
             value = body.select(index_condition(body), value, draw_constant(body, value.type))
         value = expression(body, [value, *more_leaves(body, value.type, draw.below(2))], 1)[-1]
-    return body.write([value])
+    [picked] = body.write([value])
+    # Losses and bags of embeddings sum what they pick, and compilers fuse the two.
+    summable = not graph.pinned and kind_of(picked.element) in Kind.NUMBER and picked.rank > 0
+    return reduce(graph, picked) if summable and draw.chance(0.4 if looks_up else 0.1) else [picked]
 
 
 FAMILIES = (Family("gather", build, 12, Kind.ANY, range(1, 5), pinnable=True),)
