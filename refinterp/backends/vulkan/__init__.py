@@ -1,6 +1,7 @@
 """`vulkan`: executed on a GPU or on a software driver, and compiled for what that device really has.
 
 `devices` finds the devices, by way of the script `query`. `targets` fits IREE's target to one.
+`software` and `tables` cope with the slow shader compiler of a software driver.
 """
 
 from dataclasses import replace
@@ -15,6 +16,7 @@ from refinterp.backends.support import Support
 from refinterp.backends.toolchains import Toolchain, find_toolchain
 from refinterp.backends.vulkan import targets
 from refinterp.backends.vulkan.devices import REWRITTEN_RUNTIME, VulkanDevice, find_devices
+from refinterp.backends.vulkan.software import SoftwareRunner
 
 _BASELINE = "vp_android_baseline_2022"  # IREE's default, which uses no optional feature
 PRESETS = {"baseline": _BASELINE} | {
@@ -52,7 +54,8 @@ def create(choice: Choice) -> IreeBackend:
     if device and named and (reason := targets.misfit(target, device)):
         runner = NoDevice(_ELSEWHERE, choice.limits, reason, EXPORT_REMEDY)
     elif device:
-        runner = Runner((str(toolchain.runner), f"--device={device.uri}"), choice.limits)
+        command, limits = (str(toolchain.runner), f"--device={device.uri}"), choice.limits
+        runner = SoftwareRunner(command, limits, command) if device.software else Runner(command, limits)
         description = (
             f"{device.name}, {'software, ' if device.software else ''}subgroups of {device.subgroup_size}"
         )

@@ -1,0 +1,50 @@
+"""Running on a software driver, whose own shader compiler can take far longer than the code it builds."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from refinterp.backends.base import Outcome
+from refinterp.backends.harness import Invocation
+from refinterp.backends.process import Exceeded, Limits, run
+from refinterp.backends.runner import Runner
+from refinterp.backends.vulkan.tables import share_tables
+from refinterp.verdict import Verdict
+
+STALLED = "the software Vulkan driver stalls while it builds a shader, which is no fault of IREE's"
+_SHARED = (
+    "a shader's copies of a constant table were made to share one variable, which changes no value: "
+    "Mesa's software driver can stall on it as it is"
+)
+_BUILD_SECONDS = 60.0
+_BUILD_SHARE = 1 / 30  # of a longer time limit
+
+
+@dataclass(frozen=True)
+class SoftwareRunner(Runner):
+    loader: tuple[str, ...]  # `command` with nothing added, for loading a module and no more
+
+    def call(self, invocation: Invocation, module: Path) -> Outcome:
+        contents = bytearray(module.read_bytes())
+        if not share_tables(contents):
+            return self._call_unless_stalled(invocation, module)
+        edited = module.with_stem(f"{module.stem}-shared")
+        edited.write_bytes(contents)
+        outcome = self._call_unless_stalled(invocation, edited)
+        return replace(outcome, notes=(*outcome.notes, _SHARED))
+
+    def _call_unless_stalled(self, invocation: Invocation, module: Path) -> Outcome:
+        """Under a long limit we look for a stall first. Under a short one, only to explain a timeout."""
+        seconds = self.limits.seconds
+        patience = replace(self.limits, seconds=min(seconds, max(_BUILD_SECONDS, seconds * _BUILD_SHARE)))
+        if patience != self.limits:
+            return self._stall(module, patience) or super().call(invocation, module)
+        outcome = super().call(invocation, module)
+        return (self._stall(module, patience) if outcome.verdict is Verdict.TIMEOUT else None) or outcome
+
+    def _stall(self, module: Path, patience: Limits) -> Outcome | None:
+        # The runtime builds every shader as it loads the module, and only then misses the function.
+        loading = run([*self.loader, f"--module={module}", "--function=refinterp.none"], patience)
+        if loading.exceeded is not Exceeded.TIME:
+            return None
+        message = f"{STALLED}\nthe module did not load in {patience.seconds:g} s"
+        return Outcome(verdict=Verdict.UNSUPPORTED, message=message)
