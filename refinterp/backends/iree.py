@@ -24,14 +24,18 @@ class IreeBackend:
     presets: tuple[str, ...] = ()
     support: Support = field(default_factory=Support)
 
+    def objection(self, job: Job) -> str | None:
+        """Why the job is outside what the backend claims under its flags, if it is."""
+        types = {**self.support.types, **changed_types(self.compiler.flags)}
+        return replace(self.support, types=types).objection(job)
+
     def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
-        support = replace(self.support, types={**self.support.types, **changed_types(self.compiler.flags)})
-        objections = [support.objection(job) for job in jobs]
+        objections = [self.objection(job) for job in jobs]
         supported = [job for job, objection in zip(jobs, objections, strict=True) if objection is None]
         executed = iter(execute_batched(supported, self.compiler, self.target, self.runner))
         return [
             [Outcome(verdict=Verdict.UNSUPPORTED, message=objection)] * len(job.calls)
             if objection
-            else list(map(support.excused, next(executed)))
+            else list(map(self.support.excused, next(executed)))
             for job, objection in zip(jobs, objections, strict=True)
         ]

@@ -1,6 +1,7 @@
 """`refinterp extract`: list and write a model's dispatches."""
 
 import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from refinterp.cli import options
 from refinterp.errors import InputError
 from refinterp.locate.extraction import extract
 from refinterp.locate.importing import LIMITS
+from refinterp.locate.search import case_files_in
 
 
 @click.command("extract", short_help="Write a model's dispatches, without running anything.")
@@ -28,6 +30,7 @@ def command(
 
     `refinterp check DIR` then checks them all on made-up inputs.
     """
+    require_room(out, case_files_in(out), [path])
     limits = replace(LIMITS, seconds=timeout or LIMITS.seconds)
     backend = resolve(spec or options.DEFAULT_BACKEND, flags=flags, limits=limits)
     if not isinstance(backend, IreeBackend):
@@ -49,3 +52,11 @@ def command(
         calls = f"  ({dispatch.calls} calls)" * (dispatch.calls > 1)
         click.echo(f"{dispatch.name}  {dispatch.location}{calls}")
     click.echo(f"{len(dispatches)} written to {out}")
+
+
+def require_room(out: Path, targets: Iterable[Path], sources: Sequence[Path | None]) -> None:
+    """`targets` are the files in `out` that may be replaced, and `sources` are what the command reads."""
+    if blocker := next((path for path in (out, *out.parents) if path.exists() and not path.is_dir()), None):
+        raise InputError(f"--out {out} needs a folder, but {blocker} is a file")
+    for target in targets:
+        options.refuse_overwriting("--out", target, *sources)

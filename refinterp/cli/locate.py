@@ -11,19 +11,21 @@ import click
 from refinterp.backends import Backend, resolve
 from refinterp.backends.compiler import scratch
 from refinterp.backends.iree import IreeBackend
-from refinterp.backends.toolchains import BUNDLED
+from refinterp.backends.toolchains import find_toolchain
 from refinterp.backends.tvm import TvmBackend
 from refinterp.cases.arrays import bind_inputs
 from refinterp.cli import options
+from refinterp.cli.extract import require_room
 from refinterp.errors import InputError
 from refinterp.ir.types import Array
 from refinterp.locate.endings import Ending
 from refinterp.locate.importing import LIMITS, is_onnx
-from refinterp.locate.iree import DispatchObserver
-from refinterp.locate.model import Model, read_model
+from refinterp.locate.iree import DispatchObserver, TracedBuild
+from refinterp.locate.model import read_model, read_source
 from refinterp.locate.observer import Observer
-from refinterp.locate.report import figure, write_report
-from refinterp.locate.search import Result, Search, locate
+from refinterp.locate.parameters import scope_and_file
+from refinterp.locate.report import PAGE, figure, write_report
+from refinterp.locate.search import Result, Search, case_files_in, locate
 from refinterp.locate.steps import Step
 
 
@@ -75,10 +77,16 @@ def command(
     limits = replace(LIMITS, seconds=timeout or LIMITS.seconds)
     backend = resolve(spec or options.DEFAULT_BACKEND, flags=flags, device=device, limits=limits)
     _require_usable(backend, path)
-    release = backend.compiler.toolchain.release if isinstance(backend, IreeBackend) else BUNDLED
+    files = [Path(text.partition("@")[2]) for text in input_texts] + [
+        scope_and_file(p)[1] for p in parameters
+    ]
+    require_room(out, [out / PAGE, *case_files_in(out)], [path, inputs_path, *files])
+    toolchain = backend.compiler.toolchain if isinstance(backend, IreeBackend) else find_toolchain(None)
     with scratch() as folder:
         _progress(f"reading {path}")
-        model = read_model(path, folder, release, function, parameters)
+        source = read_source(path, folder, toolchain, function)
+        build = TracedBuild(source, backend, folder) if isinstance(backend, IreeBackend) else None
+        model = read_model(source, folder, function, parameters)
         options.notes(model.notes)
         inputs = options.given_inputs(model.entry, inputs_path, input_texts)
         if inputs is None:
@@ -88,7 +96,8 @@ def command(
         search = Search(
             backend, flags, out, write_all, settings, _progress, lambda step: _print_row(step, as_json)
         )
-        result = locate(_observer(backend, model, inputs, folder), model.entry, inputs, search)
+        observer = DispatchObserver(model, inputs, build) if build else _on_tvm(path, inputs, backend, folder)
+        result = locate(observer, model.entry, inputs, search)
     options.notes(result.notes)
     result = replace(result, notes=(*model.notes, *result.notes))
     page = write_report(result, path.name, backend.spec, out)
@@ -106,13 +115,11 @@ def _require_usable(backend: Backend, path: Path) -> None:
         raise InputError(f"{backend.spec} has no way to show a model's dispatches")
 
 
-def _observer(backend: Backend, model: Model, inputs: Sequence[Array], folder: Path) -> Observer:
-    if isinstance(backend, IreeBackend):
-        return DispatchObserver(model, inputs, backend, folder)
+def _on_tvm(path: Path, inputs: Sequence[Array], backend: Backend, folder: Path) -> Observer:
     from refinterp.locate.nodes import NodeObserver  # onnx is an extra
 
     assert isinstance(backend, TvmBackend)
-    return NodeObserver(model.path, inputs, backend, folder)
+    return NodeObserver(path, inputs, backend, folder)
 
 
 def _progress(message: str) -> None:

@@ -2,14 +2,14 @@
 
 import binascii
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from refinterp.errors import InputError
 
 _START = re.compile(r"\{-#(?=\s*(?:dialect_resources|external_resources|#-\}))")
 _KEY = re.compile(r'(?:"([^"\n]*)"|([\w$.-]+))\s*:\s*"0x')
 _ALIGNMENT_BYTES = 4  # a blob begins with its alignment
-_SECTION = "\n{{-#\n  dialect_resources: {{\n    builtin: {{\n{}\n    }}\n  }}\n#-}}\n"
+_OPENING, _CLOSING = "\n{-#\n  dialect_resources: {\n    builtin: {\n", "\n    }\n  }\n#-}\n"
 
 
 def split_blobs(text: str, name: str) -> tuple[str, dict[str, memoryview]]:
@@ -45,5 +45,12 @@ def _read_section(text: str, position: int, end: int, name: str) -> dict[str, me
 
 def blob_section(blobs: Mapping[str, bytes | memoryview]) -> str:
     """The text to append to a module so that it holds `blobs`."""
-    lines = [f'      "{key}": "0x40000000{blob.hex().upper()}"' for key, blob in blobs.items()]
-    return _SECTION.format(",\n".join(lines)) if lines else ""
+    return "".join(hex_section({key: blob.hex().upper() for key, blob in blobs.items()}))
+
+
+def hex_section(digits: Mapping[str, str]) -> Iterator[str]:
+    """The same for blobs that are in hexadecimal already, in pieces that spare copying them."""
+    for number, (key, blob) in enumerate(digits.items()):
+        yield from (",\n" if number else _OPENING, f'      "{key}": "0x40000000', blob, '"')
+    if digits:
+        yield _CLOSING

@@ -25,12 +25,16 @@ def _widened(array: Array) -> Array:
 
 def relative_error(expected: Array, actual: Array) -> float:
     """The largest error, as a fraction of the largest finite reference value."""
-    expected, actual = _widened(expected), _widened(actual)
+    return float(_relative_errors(_widened(expected).reshape(-1), _widened(actual).reshape(-1)))
+
+
+def _relative_errors(expected: Array, actual: Array) -> Array:
+    """Of each row."""
     with np.errstate(all="ignore"):
         agree = (expected == actual) | (np.isnan(expected) & np.isnan(actual))
-        error = np.abs(actual - expected).max(where=~agree, initial=0.0)
-        scale = np.abs(expected).max(where=np.isfinite(expected), initial=0.0)
-    return math.inf if math.isnan(error) else float(error / (scale or 1.0))
+        errors = np.abs(actual - expected).max(-1, where=~agree, initial=0.0)
+        scales = np.abs(expected).max(-1, where=np.isfinite(expected), initial=0.0)
+        return np.where(np.isnan(errors), np.inf, errors / np.where(scales, scales, 1.0))
 
 
 def error_of(results: Sequence[Tensor], outputs: Sequence[Array]) -> float:
@@ -86,10 +90,8 @@ class Trail:
     def drift_of(self, samples: Sequence[Sample]) -> float | None:
         """The error that has built up in these tensors. None if the model has no tensor like any of them."""
         nearest = [
-            min(
-                (relative_error(known, sample.values) for known in self.samples.get(sample.kind, ())),
-                default=1.0,
-            )
+            float(_relative_errors(_widened(np.array(known)), _widened(sample.values)).min())
             for sample in samples
+            if (known := self.samples.get(sample.kind))
         ]
         return max((error for error in nearest if error < _UNRELATED), default=None)

@@ -6,8 +6,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from refinterp.backends.base import Outcome
+from refinterp.backends.base import Backend, Outcome
+from refinterp.backends.vulkan.software import STALLED
 from refinterp.locate.drift import relative_error
+from refinterp.locate.excuses import excuse
 from refinterp.locate.steps import Step, undefined_cause
 from refinterp.locate.whole import EXAGGERATION, Agreement, WholeModel
 from refinterp.verdict import Verdict, worst
@@ -22,7 +24,7 @@ class Ending(StrEnum):
     PROGRAM = "program"  # each part is right, and the whole is not
     ROUNDING = "rounding"
     NO_FAULT = "no-fault"
-    NOT_RUN = "not-run"  # the backend did not compile or run the model
+    NOT_RUN = "not-run"  # the backend did not compile or run the model, or does not claim to
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Conclusion:
 @dataclass(frozen=True)
 class Evidence:
     unit: str
+    backend: Backend
     steps: Sequence[Step]
     observed: Outcome
     unobserved: Outcome
@@ -50,6 +53,7 @@ def conclude(evidence: Evidence) -> Conclusion:
     agreement = whole.agreement(outputs) if whole and outputs is not None else None
     conclusion = (
         _wrong_part(evidence, agreement)
+        or _past_a_limit(evidence, agreement)
         or _wrong_program(evidence, agreement)
         or _undefined(evidence)
         or _not_run(evidence)
@@ -79,11 +83,24 @@ def _wrong_part(evidence: Evidence, agreement: Agreement | None) -> Conclusion |
     return Conclusion(Ending.MISCOMPILED, verdict, f"{evidence.unit} {step.name} {fault}", tuple(lines), step)
 
 
+def _past_a_limit(evidence: Evidence, agreement: Agreement | None) -> Conclusion | None:
+    """What goes wrong in a model that the backend does not claim to compute is no finding."""
+    whole, failure = evidence.whole, evidence.unobserved.verdict
+    step = next((step for step in evidence.steps if step.excused), None)
+    reason = step and step.summary
+    if whole and not reason and ((failure and failure.failed) or (agreement and agreement.evidence)):
+        reason = excuse(evidence.backend, whole.bounded or whole.reference)
+    if not reason:
+        return None
+    headline = "the backend does not claim to compute this model" + (f", from {step.name} on" if step else "")
+    return Conclusion(Ending.NOT_RUN, Verdict.UNSUPPORTED, headline, (reason, *_unjudged(evidence)), step)
+
+
 def _wrong_program(evidence: Evidence, agreement: Agreement | None) -> Conclusion | None:
-    if not (evidence.whole and agreement and agreement.verdict.failed):
+    if not (evidence.whole and agreement and agreement.evidence):
         return None
     observed = evidence.observed.outputs
-    if observed is not None and not evidence.whole.agreement(observed).verdict.failed:
+    if observed is not None and not evidence.whole.agreement(observed).evidence:
         vanishing = (
             "the fault vanishes under observation: with the tensors captured, the outputs are right",
             "that points at buffer reuse, at scheduling, or at code that depends on where its buffers lie",
@@ -95,7 +112,7 @@ def _wrong_program(evidence: Evidence, agreement: Agreement | None) -> Conclusio
 
 def _wrong_only_when_observed(evidence: Evidence) -> Conclusion | None:
     observed, whole = evidence.observed.outputs, evidence.whole
-    if observed is None or whole is None or not (agreement := whole.agreement(observed)).verdict.failed:
+    if observed is None or whole is None or not (agreement := whole.agreement(observed)).evidence:
         return None
     only = "this shows only under observation: unobserved, the outputs are right"
     return _around(evidence, agreement.verdict, (*agreement.evidence, only, *_departure(evidence)))
@@ -108,6 +125,8 @@ def _around(evidence: Evidence, verdict: Verdict, lines: tuple[str, ...]) -> Con
     else:
         causes = "fusion, constant folding or buffer reuse"
         headline = f"each {unit} is right, but the program around them is not ({causes})"
+    if not verdict.failed:
+        headline = f"a strong suspicion, and not a proof: {headline}"
     return Conclusion(Ending.PROGRAM, verdict, headline, (*lines, *unjudged))
 
 
@@ -150,6 +169,13 @@ def _not_run(evidence: Evidence) -> Conclusion | None:
     if failure.verdict is None:
         return None
     said = tuple(failure.message.strip().splitlines()[:_DIAGNOSTIC_LINES])
+    if failure.message.startswith(STALLED):
+        right = sum(step.verdict.passed for step in evidence.steps)
+        alone = (f"{right} of {len(evidence.steps)} are right when run alone",) if evidence.steps else ()
+        headline = "the model as a whole did not run"
+        return Conclusion(
+            Ending.NOT_RUN, Verdict.UNSUPPORTED, headline, (*said, *alone, *_unjudged(evidence))
+        )
     if failure is observed:  # our own traces may be the cause, so the backend is not blamed
         headline = f"the model runs, but not with each {evidence.unit}'s tensors captured"
         return Conclusion(Ending.NOT_RUN, Verdict.INCONCLUSIVE, headline, said)

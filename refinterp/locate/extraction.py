@@ -12,7 +12,7 @@ from refinterp.backends.iree import IreeBackend
 from refinterp.cases.atomic import atomic_folder
 from refinterp.cases.folder import META, PROGRAM
 from refinterp.locate.flow import compile_to_flow, read_flow
-from refinterp.locate.model import compiler_source
+from refinterp.locate.model import read_source
 from refinterp.locate.search import case_name
 
 
@@ -27,9 +27,9 @@ class Extracted:
 def extract(model: Path, backend: IreeBackend, flags: Sequence[str], out: Path) -> list[Extracted] | Outcome:
     """Writes a case folder with no arrays for each dispatch, or gives the compiler's failure."""
     with scratch() as folder:
-        source = compiler_source(model, folder, backend.compiler.toolchain.release)
+        source = read_source(model, folder, backend.compiler.toolchain).file
         if failure := compile_to_flow(backend.compiler, source, folder / "flow.mlir"):
-            return failure
+            return backend.support.excused(failure)
         flow = read_flow(folder / "flow.mlir", {str(source): model.name})
     calls = Counter((site.executable, site.name) for site in flow.sites)
     extracted = []

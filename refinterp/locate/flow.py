@@ -15,6 +15,7 @@ from refinterp.ir.blobs import blob_section, split_blobs
 from refinterp.ir.lexical import closing, mask, split_list, without_locations
 
 THREADED = "--mlir-disable-threading=false"
+BUFFER = 1 << 16  # bytes to read at a time: a line can hold a whole tensor
 
 _NAME = r'(?:[\w$.-]+|"[^"]*")'
 _EXECUTABLE = re.compile(rf"(\s*)flow\.executable (?:private |public )?@({_NAME})")
@@ -68,8 +69,8 @@ def compile_to_flow(compiler: Compiler, source: Path, output: Path) -> Outcome |
 def read_flow(path: Path, file_names: dict[str, str]) -> Flow:
     """`file_names` gives the user's name for each file that the compiler was given."""
     flow = Flow(path)
-    with path.open(encoding="utf-8", errors="replace") as file:
-        lines = enumerate(file)
+    with path.open("rb", BUFFER) as file:
+        lines = enumerate(line.decode(errors="replace") for line in file)
         for number, line in lines:
             if opening := _EXECUTABLE.match(line):
                 flow.executables[opening[2].strip('"')] = _executable(line, lines, opening[1])
@@ -77,6 +78,7 @@ def read_flow(path: Path, file_names: dict[str, str]) -> Flow:
                 flow.sites.append(_site(number, line, call, file_names))
             elif line.startswith("{-#"):
                 _attach_blobs(flow.executables, lines)
+                break
     return flow
 
 
@@ -84,6 +86,8 @@ def _attach_blobs(executables: dict[str, str], section: Iterator[tuple[int, str]
     """Gives each executable the resources that it names. The model's other weights are passed over."""
     named = {name: {key.strip('"') for key in _RESOURCE.findall(text)} for name, text in executables.items()}
     wanted = set[str]().union(*named.values())
+    if not wanted:
+        return
     kept = "".join(line for _, line in section if line[: line.find(': "0x')].strip(' "') in wanted)
     _, blobs = split_blobs(f"{{-# dialect_resources: {kept} #-}}", "the compiler's output")
     for name, keys in named.items():

@@ -10,7 +10,7 @@ from refinterp.backends.compiler import Compiler, scratch
 from refinterp.backends.diagnostics import tidy
 from refinterp.backends.flags import faithful_flags
 from refinterp.backends.process import Limits, run
-from refinterp.backends.toolchains import BUNDLED, find_toolchain
+from refinterp.backends.toolchains import BUNDLED, Toolchain, find_toolchain
 from refinterp.errors import InputError
 from refinterp.ir import load
 from refinterp.ir.program import Program
@@ -27,14 +27,15 @@ def require_onnx() -> None:
         raise InputError("reading an ONNX model needs the onnx package; run: pip install onnx")
 
 
-def as_mlir(path: Path, folder: Path) -> Path:
-    """A file that `iree-compile` reads: `path` itself, or its ONNX graph in the torch dialect."""
+def as_mlir(path: Path, folder: Path, toolchain: Toolchain) -> Path:
+    """A file that the toolchain reads: `path` itself, or its ONNX graph in the torch dialect."""
     if not path.is_file():
         raise InputError(f"cannot read {path}: {'it is a folder' if path.is_dir() else 'no such file'}")
     if not is_onnx(path):
         return path
     require_onnx()
-    translated = folder / "onnx.mlir"
+    # Bytecode spares printing and parsing the weights, but only the release that wrote it is sure to read it.
+    translated = folder / ("onnx.mlirbc" if toolchain == find_toolchain(None) else "onnx.mlir")
     finished = run([sys.executable, "-m", "refinterp.locate.onnx_graphs", path, translated], LIMITS)
     if not finished.ok:
         reason = finished.output.strip() or f"the importer died of {finished.signal}"
@@ -60,7 +61,7 @@ def to_linalg(source: Path, folder: Path, name: str) -> str:
 
 def import_model(path: Path) -> str:
     with scratch() as folder:
-        return to_linalg(as_mlir(path, folder), folder, str(path))
+        return to_linalg(as_mlir(path, folder, find_toolchain(None)), folder, str(path))
 
 
 def load_imported(path: Path) -> Program:

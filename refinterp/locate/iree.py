@@ -1,21 +1,25 @@
 """Watching a model's dispatches on an IREE backend."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from refinterp.backends.base import Hazard, Outcome
+from refinterp.backends import resolve
+from refinterp.backends.base import Call, Hazard, Job, Outcome
 from refinterp.backends.compiler import MODULE
 from refinterp.backends.diagnostics import tidy
 from refinterp.backends.iree import IreeBackend
+from refinterp.backends.vulkan.software import STALLED
 from refinterp.checking import Request, check_all
 from refinterp.errors import InputError
 from refinterp.ir import load
 from refinterp.ir.program import Entry, Port
 from refinterp.ir.types import Array
+from refinterp.locate.background import in_background
 from refinterp.locate.calling import call_model, logs_of
 from refinterp.locate.flow import THREADED, Flow, Site, compile_to_flow, read_flow
-from refinterp.locate.model import Model
+from refinterp.locate.model import Model, Source
 from refinterp.locate.observer import Capture
 from refinterp.locate.tracing import Execution, instrument, messages_in, obstacle, read_executions
 from refinterp.oracle.inputs import make_inputs
@@ -23,49 +27,77 @@ from refinterp.verdict import Verdict
 
 _FIRST_THAT_TRACES = "20240226.813"  # earlier ones cannot reinterpret a tensor as integers and print it
 _ANOTHER_ORDER = "another legal order of the threads gives these outputs"
+_STOOD_IN = (
+    "the driver stalls on the model, so each dispatch ran alone, on the inputs that it gets on llvm-cpu"
+)
+_NAMES_A_DEVICE = re.compile(r"--iree-(vulkan-|hal-target-)")
+
+
+class TracedBuild:
+    """The model, compiled so that it prints its tensors. This starts at once, since all else waits for it."""
+
+    def __init__(self, source: Source, backend: IreeBackend, folder: Path) -> None:
+        if backend.compiler.toolchain.before(_FIRST_THAT_TRACES):
+            raise InputError(
+                f"a dispatch's tensors can be captured only from release {_FIRST_THAT_TRACES} on"
+            )
+        self.backend, self.folder = backend, folder
+        self.flow = Flow(folder / "flow.mlir")
+        self.module = _module(folder / "observed")
+        self.failure = in_background(lambda: self._compile(source))
+
+    def _compile(self, source: Source) -> Outcome | None:
+        compiler, traced = self.backend.compiler, self.folder / "traced.mlir"
+        if failure := compile_to_flow(compiler, source.file, self.flow.path):
+            return failure
+        self.flow = read_flow(self.flow.path, {str(source.file): source.path.name})
+        instrument(self.flow, traced)
+        self.flow.path.unlink()
+        return compiler.compile(traced, self.module, THREADED, "--compile-from=flow")
 
 
 class DispatchObserver:
     unit = "dispatch"
 
-    def __init__(self, model: Model, inputs: Sequence[Array], backend: IreeBackend, folder: Path) -> None:
-        if backend.compiler.toolchain.before(_FIRST_THAT_TRACES):
-            raise InputError(
-                f"a dispatch's tensors can be captured only from release {_FIRST_THAT_TRACES} on"
-            )
-        self._model, self._inputs, self._backend, self._folder = model, inputs, backend, folder
-        self._flow = Flow(folder / "flow.mlir")
-        self._log = folder / "trace"
+    def __init__(self, model: Model, inputs: Sequence[Array], build: TracedBuild) -> None:
+        self._model, self._inputs, self._build = model, inputs, build
+        self._backend, self._folder = build.backend, build.folder
+        self._log = self._folder / "trace"
         self._failure = Outcome(verdict=Verdict.UNSUPPORTED, message="the trace of its results is missing")
+        self._entries: dict[tuple[str, str], Entry] = {}
+        self._stand_in: DispatchObserver | None = None
 
     def run_unobserved(self) -> Outcome:
-        module = self._module("unobserved")
-        failure = self._backend.compiler.compile(self._model.source, module, THREADED)
-        return failure or call_model(self._backend.runner, module, self._model, self._inputs)
+        module = _module(self._folder / "unobserved")
+        failure = self._backend.compiler.compile(self._model.source.file, module, THREADED)
+        if failure:
+            return self._excused(failure)
+        outcome = call_model(self._backend.runner, module, self._model, self._inputs)
+        return self._backend.support.excused(outcome)
 
-    def build_observed(self) -> Outcome | None:
-        model, compiler, traced = self._model, self._backend.compiler, self._folder / "traced.mlir"
-        if failure := compile_to_flow(compiler, model.source, self._flow.path):
-            return failure
-        self._flow = read_flow(self._flow.path, {str(model.source): model.path.name})
-        instrument(self._flow, traced)
-        self._flow.path.unlink()
-        return compiler.compile(traced, self._module("observed"), THREADED, "--compile-from=flow")
+    def finish_build(self) -> Outcome | None:
+        failure = self._build.failure.result()
+        return failure and self._excused(failure)
 
     def run_observed(self) -> Outcome:
-        outcome = call_model(
-            self._backend.runner, self._module("observed"), self._model, self._inputs, self._log
-        )
+        outcome = call_model(self._backend.runner, self._build.module, self._model, self._inputs, self._log)
+        if outcome.message.startswith(STALLED):
+            self._stand_in = self._run_on_the_cpu()
+            return replace(outcome, notes=(*outcome.notes, _STOOD_IN)) if self._stand_in else outcome
         if outcome.verdict is not None and (logs := logs_of(self._log)):
             said = tidy(messages_in(logs[-1]), self._folder)
-            outcome = self._failure = replace(outcome, message=f"{outcome.message}\n{said}".strip())
+            outcome = replace(outcome, message=f"{outcome.message}\n{said}".strip())
+            outcome = self._failure = self._backend.support.excused(outcome)
         return outcome
 
     def part_count(self) -> int:
-        return len(self._flow.sites)
+        return len(self._build.flow.sites)
 
     def captures(self) -> Iterator[Capture]:
-        runs = [read_executions(log, self._flow.sites) for log in logs_of(self._log)]
+        return self._run_alone(self._stand_in.captures()) if self._stand_in else self._traced()
+
+    def _traced(self) -> Iterator[Capture]:
+        runs = [read_executions(log, self._build.flow.sites) for log in logs_of(self._log)]
         for execution in runs.pop(0) if runs else ():
             # Another thread order can be compared for as long as it gives the dispatch the same operands.
             others = [(run, next(run, None)) for run in runs]
@@ -76,7 +108,7 @@ class DispatchObserver:
             yield self._capture(execution, [other for _, other in alike])
 
     def part_that_does_not_compile(self) -> Capture | None:
-        for site in self._flow.first_sites():
+        for site in self._build.flow.first_sites():
             try:
                 text, entry = self._dispatch(site)
                 request = Request(entry, (make_inputs(entry, seed=0),))
@@ -87,16 +119,42 @@ class DispatchObserver:
                 return Capture(site.name, site.location, text, entry, check.inputs, check.outcome)
         return None
 
-    def _module(self, run: str) -> Path:
-        """Each run has a folder of its own, since the two overlap."""
-        (self._folder / run).mkdir(exist_ok=True)
-        return self._folder / run / MODULE
+    def _excused(self, failure: Outcome) -> Outcome:
+        """A failure to compile, as `unsupported` if the model is outside what the backend claims."""
+        if objection := self._backend.objection(Job(self._model.entry, ())):
+            return Outcome(verdict=Verdict.UNSUPPORTED, message=f"{objection}\n{failure.message}")
+        return self._backend.support.excused(failure)
+
+    def _run_on_the_cpu(self) -> "DispatchObserver | None":
+        """The same toolchain's run on this CPU, which gives each dispatch real inputs."""
+        compiler, (_, at, toolchain) = self._backend.compiler, self._backend.spec.partition("@")
+        flags = [flag for flag in compiler.user_flags if not _NAMES_A_DEVICE.match(flag)]
+        cpu = resolve(f"llvm-cpu{at}{toolchain}", flags=flags, limits=compiler.limits)
+        assert isinstance(cpu, IreeBackend)
+        build = TracedBuild(self._model.source, cpu, self._folder / "cpu")
+        observer = DispatchObserver(self._model, self._inputs, build)
+        return None if observer.finish_build() or observer.run_observed().verdict else observer
+
+    def _run_alone(self, captures: Iterator[Capture]) -> Iterator[Capture]:
+        """The same dispatches on the same inputs, but with this backend's outcomes."""
+        stalled: dict[Entry, Outcome] = {}
+        for capture in captures:
+            if capture.entry is None or capture.outcome.outputs is None:
+                yield capture
+                continue
+            call = Call(capture.inputs, tuple(output.shape for output in capture.outcome.outputs))
+            outcome = stalled.get(capture.entry) or self._backend.execute([Job(capture.entry, (call,))])[0][0]
+            if outcome.message.startswith(STALLED):
+                stalled[capture.entry] = outcome
+            yield replace(capture, outcome=outcome)
 
     def _dispatch(self, site: Site) -> tuple[str, Entry]:
-        text = self._flow.executables.get(site.executable)
+        text = self._build.flow.executables.get(site.executable)
         if text is None:
             raise InputError("it is a hand-written kernel, with no IR to interpret")
-        return text, load(text, name="dispatch.mlir").entry(site.name)
+        if (key := (site.executable, site.name)) not in self._entries:
+            self._entries[key] = load(text, name="dispatch.mlir").entry(site.name)
+        return text, self._entries[key]
 
     def _capture(self, execution: Execution, others: Sequence[Execution]) -> Capture:
         site = execution.site
@@ -116,6 +174,12 @@ class DispatchObserver:
         )
         hazards = tuple(Hazard(_ANOTHER_ORDER, outputs) for outputs in rest if not _same(outputs, first))
         return Capture(site.name, site.location, text, entry, inputs, Outcome(outputs=first, hazards=hazards))
+
+
+def _module(folder: Path) -> Path:
+    """Each run has a folder of its own, since they overlap."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / MODULE
 
 
 def _places(entry: Entry, ports: Sequence[Port]) -> list[int]:

@@ -1,47 +1,68 @@
 """A whole model, in the two forms that are needed: the compiler's and the interpreter's."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from refinterp.backends.toolchains import Toolchain
 from refinterp.errors import InputError
 from refinterp.ir import load
-from refinterp.ir.program import Entry, Form
+from refinterp.ir.blobs import hex_section
+from refinterp.ir.program import Entry, Form, Program
 from refinterp.ir.resources import missing_resources
 from refinterp.ir.signatures import NeedsImportError
 from refinterp.ir.spellings import downgrade
 from refinterp.locate.importing import as_mlir, imported_program, to_linalg
 from refinterp.locate.parameters import files_by_scope, with_parameters_inline
 
+_HEX = 'dense<"0x'
+_OF_WHOLE_BYTES = re.compile(r'"> : tensor<[\dx]+(?:b?f16|f32|f64|u?i(?:8|16|32|64))>')
+_FEWEST_DIGITS = 1 << 12
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    path: Path  # the user's file
+    file: Path  # what the compiler gets: the model's own dialect, and not our import of it
+    program: Program | None  # None if it has to be imported for the interpreter
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    path: Path
-    source: Path  # what the compiler gets: the model's own dialect, and not our import of it
+    source: Source
     entry: Entry  # what the interpreter gets
     parameter_flags: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 
-def compiler_source(path: Path, folder: Path, release: str) -> Path:
-    """The file to give to `release`. Only a model that we read ourselves can be respelled for it."""
-    source = as_mlir(path, folder)
+def read_source(path: Path, folder: Path, toolchain: Toolchain, function: str | None = None) -> Source:
+    """`folder` holds the files that are made on the way, for as long as the model is used.
+
+    Only a model that we read ourselves can be respelled for the toolchain's release.
+    """
+    file = as_mlir(path, folder, toolchain)
     try:
-        return _respelled(load(path).entries[0], folder, release)
+        program = load(path)
     except NeedsImportError:
-        return source
+        return Source(path, file, None)
+    entry = program.entry(function) if function else _main(program)
+    respelled = folder / "model.mlir"
+    respelled.write_text(downgrade(entry.text, toolchain.release), encoding="utf-8")
+    return Source(path, respelled, program)
+
+
+def _main(program: Program) -> Entry:
+    return next((entry for entry in program.entries if entry.name == "main"), program.entries[0])
 
 
 def read_model(
-    path: Path, folder: Path, release: str, function: str | None = None, parameters: Sequence[str] = ()
+    source: Source, folder: Path, function: str | None = None, parameters: Sequence[str] = ()
 ) -> Model:
-    """`folder` holds the files that are made on the way, for as long as the model is used."""
-    source = as_mlir(path, folder)
-    try:
-        program = load(path)
-        source = _respelled(program.entry(function), folder, release)
-    except NeedsImportError:
-        program = imported_program(to_linalg(source, folder, str(path)), str(path))
+    path = source.path
+    program = source.program or imported_program(
+        _weights_apart(to_linalg(source.file, folder, str(path))), str(path)
+    )
     entry = program.entry(function)
     if entry.form is not Form.FUNCTION:
         raise InputError(f"{path} is a single dispatch and not a model; `refinterp check` judges it")
@@ -50,10 +71,17 @@ def read_model(
     if files := files_by_scope(entry.text, parameters):
         entry = load(with_parameters_inline(entry.text, files), name=str(path)).entry(entry.name)
     flags = tuple(f"{scope}={file}" if scope else str(file) for scope, file in files)
-    return Model(path, source, entry, flags, program.notes)
+    return Model(source, entry, flags, program.notes)
 
 
-def _respelled(entry: Entry, folder: Path, release: str) -> Path:
-    source = folder / "model.mlir"
-    source.write_text(downgrade(entry.text, release), encoding="utf-8")
-    return source
+def _weights_apart(text: str) -> str:
+    """The importer's output with its large constants as resources, which are read several times faster."""
+    pieces, weights, kept_to, end = [], dict[str, str](), 0, 0
+    while (start := text.find(_HEX, end)) >= 0:
+        digits = start + len(_HEX)
+        end = max(text.find('"', digits), digits)
+        if end - digits >= _FEWEST_DIGITS and _OF_WHOLE_BYTES.match(text, end):
+            name = f"refinterp_weight_{len(weights)}"
+            pieces += [text[kept_to:start], f"dense_resource<{name}"]
+            weights[name], kept_to = text[digits:end], end + 1
+    return "".join([*pieces, text[kept_to:], *hex_section(weights)])

@@ -18,7 +18,7 @@ from refinterp.ir import load
 from refinterp.ir.types import Array
 from refinterp.locate.importing import to_linalg
 from refinterp.locate.observer import Capture
-from refinterp.locate.onnx_graphs import to_torch_dialect
+from refinterp.locate.onnx_graphs import name_nodes, write_torch_dialect
 from refinterp.verdict import Verdict
 
 _LARGEST_CONSTANT = 16  # elements. Shapes, axes and scales must be constants for a node to import
@@ -31,6 +31,7 @@ class NodeObserver:
         self._path, self._backend, self._folder = path, backend, folder
         self._model = onnx.load(path)
         graph = self._model.graph
+        name_nodes(graph)
         self._weights = {tensor.name: tensor for tensor in graph.initializer}
         arguments = [value for value in graph.input if value.name not in self._weights]
         self._inputs = {
@@ -48,7 +49,7 @@ class NodeObserver:
             outputs=tuple(_native(np.load(folder / output_file(n))) for n in range(count))
         )
 
-    def build_observed(self) -> None:
+    def finish_build(self) -> None:
         model = onnx.ModelProto()
         model.CopyFrom(self._model)
         added = self._observed_names()[len(model.graph.output) :]
@@ -68,14 +69,18 @@ class NodeObserver:
         return len(self._nodes)
 
     def captures(self) -> Iterator[Capture]:
-        for position, node in enumerate(self._nodes if self._captured else ()):
-            name = node.name or f"{node.op_type}_{position}"
+        for node in self._nodes if self._captured else ():
             try:
-                yield self._capture(name, node)
+                yield self._capture(node)
             except InputError as error:
                 reason = " ".join(str(error).splitlines()[:2])
                 yield Capture(
-                    name, node.op_type, "", None, (), Outcome(verdict=Verdict.UNSUPPORTED, message=reason)
+                    node.name,
+                    node.op_type,
+                    "",
+                    None,
+                    (),
+                    Outcome(verdict=Verdict.UNSUPPORTED, message=reason),
                 )
 
     def part_that_does_not_compile(self) -> Capture | None:
@@ -92,7 +97,7 @@ class NodeObserver:
             return np.asarray(numpy_helper.to_array(self._weights[name]))
         return self._inputs[name] if name in self._inputs else np.asarray(np.load(self._captured[name]))
 
-    def _capture(self, name: str, node: onnx.NodeProto) -> Capture:
+    def _capture(self, node: onnx.NodeProto) -> Capture:
         if any(attribute.HasField("g") for attribute in node.attribute):
             raise InputError(f"{node.op_type} holds a graph of its own")
         operands = {operand: self._value(operand) for operand in node.input if operand}
@@ -104,7 +109,7 @@ class NodeObserver:
         entry = load(text, name="dispatch.mlir").entry()
         inputs = tuple(_native(array) for operand, array in operands.items() if operand not in constants)
         outputs = tuple(map(_native, results.values()))
-        return Capture(name, node.op_type, text, entry, inputs, Outcome(outputs=outputs))
+        return Capture(node.name, node.op_type, text, entry, inputs, Outcome(outputs=outputs))
 
     def _imported(self, model: onnx.ModelProto, op_type: str) -> str:
         """Layers repeat, so most nodes have been imported before."""
@@ -112,7 +117,7 @@ class NodeObserver:
         if key not in self._programs:
             source = self._folder / "node.mlir"
             try:
-                source.write_text(to_torch_dialect(model), encoding="utf-8")
+                write_torch_dialect(model, source)
                 self._programs[key] = to_linalg(source, self._folder, op_type)
             except Exception as error:  # onnx and the importer each have their own
                 self._programs[key] = InputError(str(error))

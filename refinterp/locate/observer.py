@@ -29,8 +29,8 @@ class Observer(Protocol):
     def run_unobserved(self) -> Outcome:
         """Compiles and runs the model as its user would. It may be called from another thread."""
 
-    def build_observed(self) -> Outcome | None:
-        """Makes a form of the model that shows every part's tensors, and gives the failure, if any."""
+    def finish_build(self) -> Outcome | None:
+        """Readies a form of the model that shows every part's tensors, and gives the failure, if any."""
 
     def run_observed(self) -> Outcome:
         """Runs that form, and keeps the tensors on disk."""

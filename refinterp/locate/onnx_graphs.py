@@ -18,23 +18,39 @@ def read_graph(path: Path) -> onnx.ModelProto:
     return model
 
 
-def to_torch_dialect(model: onnx.ModelProto) -> str:
-    """Each op has its node's name as its location."""
+def name_nodes(graph: onnx.GraphProto) -> None:
+    """A node need not have a name, but a row needs one, and IREE 3.6.0 fails on an empty location."""
+    for position, node in enumerate(graph.node):
+        node.name = node.name or f"{node.op_type}_{position}"
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                name_nodes(attribute.g)
+
+
+def write_torch_dialect(model: onnx.ModelProto, output: Path) -> None:
+    """Each op has its node's name as its location. An `.mlirbc` file gets bytecode."""
+    name_nodes(model.graph)
     opset = next((one.version for one in model.opset_import if one.domain in ("", "ai.onnx")), _OLDEST_OPSET)
     if opset < _OLDEST_OPSET:
         with suppress(RuntimeError, onnx.version_converter.ConvertError):  # it may import as it is
             model = onnx.version_converter.convert_version(model, _OLDEST_OPSET)
+        name_nodes(model.graph)  # the converter adds some
     with suppress(ValueError):  # past protobuf's 2 GB, the compiler's own inference has to do
         model = onnx.shape_inference.infer_shapes(model, data_prop=True)
     information = onnx_importer.ModelInfo(model)
     module = information.create_module(context=ir.Context())
     onnx_importer.NodeImporter.define_function(information.main_graph, module.operation).import_all()
-    return str(module.operation.get_asm(enable_debug_info=True, assume_verified=True))
+    if output.suffix == ".mlirbc":
+        with output.open("wb") as file:
+            module.operation.write_bytecode(file)
+    else:
+        text = module.operation.get_asm(enable_debug_info=True, assume_verified=True)
+        output.write_text(text, encoding="utf-8")
 
 
 def main(source: str, output: str) -> None:
     try:
-        Path(output).write_text(to_torch_dialect(read_graph(Path(source))), encoding="utf-8")
+        write_torch_dialect(read_graph(Path(source)), Path(output))
     except Exception as error:  # protobuf, onnx and the importer each have their own
         sys.exit(f"{type(error).__name__}: {error}")
 

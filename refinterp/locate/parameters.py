@@ -18,11 +18,16 @@ def files_by_scope(text: str, given: Sequence[str]) -> list[tuple[str, Path]]:
         raise InputError("the model's weights are in a parameter file; give it as --parameters")
     files = []
     for word in given:
-        scope, _, name = ("", "", word) if Path(word).is_file() else word.rpartition("=")
-        if not Path(name).is_file():
-            raise InputError(f"cannot read the parameter file {name}: no such file")
-        files += [(one, Path(name)) for one in ([scope] if scope else scopes)]
+        scope, file = scope_and_file(word)
+        if not file.is_file():
+            raise InputError(f"cannot read the parameter file {file}: no such file")
+        files += [(one, file) for one in ([scope] if scope else scopes)]
     return files
+
+
+def scope_and_file(word: str) -> tuple[str, Path]:
+    scope, _, name = ("", "", word) if Path(word).is_file() else word.rpartition("=")
+    return scope, Path(name)
 
 
 def with_parameters_inline(text: str, files: Sequence[tuple[str, Path]]) -> str:

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
 from refinterp.backends.base import Backend
-from refinterp.cases.folder import write_case
+from refinterp.cases.folder import ACTUAL, EXPECTED, INPUTS, META, PROGRAM, write_case
 from refinterp.checking import Check, Request, check_all
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
 from refinterp.ir.program import Entry
 from refinterp.ir.types import Array
+from refinterp.locate.background import in_background
 from refinterp.locate.endings import Conclusion, Ending, Evidence, conclude, honest_error
 from refinterp.locate.observer import Capture, Observer
 from refinterp.locate.steps import Step, StepJudge
@@ -70,26 +70,24 @@ class Result:
 def locate(observer: Observer, entry: Entry, inputs: Sequence[Array], search: Search) -> Result:
     """`entry` is the whole model as the interpreter takes it."""
     notes: list[str] = []
-    search.progress(f"compiling the model for {search.backend.spec}, with its tensors captured")
-    failure = observer.build_observed()
-    # What follows keeps one core busy, so the unobserved compile goes on beside it.
-    with ThreadPool(1) as pool:  # its threads are daemons, so an interrupt does not wait for the compiler
-        pending = pool.apply_async(observer.run_unobserved)
-        search.progress("running it, and compiling and running it unobserved too")
-        observed = failure or observer.run_observed()
-        steps = _judge_parts(observer, search, notes)
-        whole = None
-        started = failure is None and observed.verdict not in (Verdict.COMPILE_ERROR, Verdict.COMPILED)
-        if started or pending.get().verdict is None:
-            search.progress("interpreting the whole model")
-            whole = _interpret(entry, inputs, search, steps, notes)
-        unobserved = pending.get()
+    search.progress(f"compiling the model for {search.backend.spec}, with its tensors captured and as it is")
+    pending = in_background(observer.run_unobserved)
+    failure = observer.finish_build()
+    search.progress("running it")
+    observed = failure or observer.run_observed()
+    steps = _judge_parts(observer, search, notes)
+    whole = None
+    started = failure is None and observed.verdict not in (Verdict.COMPILE_ERROR, Verdict.COMPILED)
+    if started or pending.result().verdict is None:
+        search.progress("interpreting the whole model")
+        whole = _interpret(entry, inputs, search, steps, notes)
+    unobserved = pending.result()
     if not steps and all(outcome.verdict and outcome.verdict.failed for outcome in (observed, unobserved)):
         search.progress(f"the model fails, so trying each {observer.unit} alone")
         steps = _part_that_does_not_compile(observer, search)
     if whole:
         steps = [replace(step, drift=whole.trail.drift_of(step.samples)) for step in steps]
-    conclusion = conclude(Evidence(observer.unit, steps, observed, unobserved, whole))
+    conclusion = conclude(Evidence(observer.unit, search.backend, steps, observed, unobserved, whole))
     return Result(observer.unit, tuple(steps), conclusion, (*observed.notes, *notes))
 
 
@@ -143,6 +141,12 @@ def _passes_alone(check: Check, search: Search) -> bool:
 def case_name(number: int, name: str) -> str:
     """A folder's name that is safe in a shell, and sorts in the model's order."""
     return f"{number:03}-{re.sub(r'[^A-Za-z0-9_.-]+', '_', name)[:100]}"
+
+
+def case_files_in(out: Path) -> list[Path]:
+    """The files that writing a model's cases could replace. Which ones shows only after a compile."""
+    names = (PROGRAM, INPUTS, EXPECTED, ACTUAL, META)
+    return [case / name for case in out.glob("[0-9][0-9][0-9]*-*") for name in names]
 
 
 def _write(step: Step, capture: Capture, check: Check | None, observer: Observer, search: Search) -> Path:

@@ -14,6 +14,7 @@ from refinterp.interpreter import Settings
 from refinterp.interpreter.tensor import UNINITIALIZED
 from refinterp.ir.types import Array, FloatType
 from refinterp.locate.drift import Sample, error_of
+from refinterp.locate.excuses import excuse
 from refinterp.locate.observer import Capture
 from refinterp.oracle import Reference
 from refinterp.oracle.sharpness import Sharpness
@@ -38,6 +39,7 @@ class Step:
     undefined: str | None = None  # the first cause of undefined behaviour or of poison in its results
     leaves_finite: bool = False  # whether finite inputs gave an infinity or a NaN
     overflows: bool = False  # the same, and no infinite constant in the code explains it
+    excused: bool = False  # whether it failed past a limit that the backend has by design
     samples: tuple[Sample, ...] = ()
     case: Path | None = None
 
@@ -93,6 +95,8 @@ class StepJudge:
         step = replace(step, error=error, undefined=undefined_cause(reference))
         if _could_hide_a_fault(check, error):
             check = self._decided(check, replay)
+        if check.verdict.failed and (reason := excuse(self.backend, check.reference)):
+            return replace(step, summary=reason, excused=True), check
         return replace(
             step, verdict=check.verdict, summary=check.summary, details=tuple(check.details())
         ), check

@@ -1,9 +1,11 @@
 """Having a model print each dispatch's tensors as it runs, and reading them back.
 
 `flow.tensor.trace` is the one way out of `iree-run-module` that every release and driver has, and it
-holds one tensor at a time. It prints floats to six digits, so everything is traced as integers.
+holds one tensor at a time. It prints floats to six digits, so everything is traced as integers. It has no
+decimal form for an `i128`, and prints its bytes in hexadecimal, which is many times faster.
 """
 
+import binascii
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -16,11 +18,12 @@ import numpy as np
 from refinterp.ir.attributes import parse_type
 from refinterp.ir.packing import packed_size, unpack
 from refinterp.ir.types import I32, I64, INDEX, Array, ComplexType, ElementType, ShapedType, int_type
-from refinterp.locate.flow import Flow, HostValue, Site
+from refinterp.locate.flow import BUFFER, Flow, HostValue, Site
 
 _KEY = re.compile(rb"=== refinterp (\d+) (in|out) (\d+) ===")
 _TENSOR = re.compile(rb"((?:\d+x)*)i(\d+)=")
 _NO_BRACKETS = bytes.maketrans(b"[]", b"  ")
+_HEX_BYTES = 16
 
 _Places: TypeAlias = dict[tuple[str, int], int]  # from a piece's side and number to its offset in the log
 
@@ -45,7 +48,7 @@ def obstacle(site: Site) -> str | None:
 def instrument(flow: Flow, output: Path) -> None:
     """Writes the model with a trace before and after each dispatch."""
     sites = {site.line: (number, site) for number, site in enumerate(flow.sites)}
-    with flow.path.open("rb") as source, output.open("wb") as traced:
+    with flow.path.open("rb", BUFFER) as source, output.open("wb") as traced:
         for line_number, line in enumerate(source):
             if line_number not in sites:
                 traced.write(line)
@@ -57,7 +60,7 @@ def instrument(flow: Flow, output: Path) -> None:
 
 def read_executions(log: Path, sites: Sequence[Site]) -> Iterator[Execution]:
     """What the log holds, in the program's order. Only one dispatch's tensors are in memory at a time."""
-    with log.open("rb") as file:
+    with log.open("rb", BUFFER) as file:
 
         def side(name: str, values: Sequence[HostValue], places: _Places) -> tuple[Array, ...] | None:
             pieces = []
@@ -72,7 +75,20 @@ def read_executions(log: Path, sites: Sequence[Site]) -> Iterator[Execution]:
         for number, places in _index(file, sites):
             operands, results = (side(*traced, places) for traced in _traced(sites[number]).items())
             if operands is not None:
-                yield Execution(sites[number], operands, results)
+                yield Execution(sites[number], _with_sizes(sites[number], operands), results)
+
+
+def _with_sizes(site: Site, traced: tuple[Array, ...]) -> tuple[Array, ...]:
+    """All the operands: those that were traced, and those that their shapes give."""
+    if obstacle(site):
+        return ()
+    known = {}
+    for value, array in zip(_traced(site)["in"], traced, strict=True):
+        known[value.name] = array
+        if isinstance(type_ := parse_type(value.type), ShapedType):
+            sizes = [size for size, static in zip(array.shape, type_.shape, strict=True) if static is None]
+            known |= {name: np.array(n, INDEX.dtype) for name, n in zip(value.sizes, sizes, strict=True)}
+    return tuple(known[value.name] for value in site.operands)
 
 
 def _index(file: BinaryIO, sites: Sequence[Site]) -> list[tuple[int, _Places]]:
@@ -119,12 +135,13 @@ def _static_tail(type_: ShapedType) -> tuple[int, ...]:
     return tuple(size or 0 for size in type_.shape[start:])
 
 
-def _as_words(type_: ShapedType) -> ShapedType:
-    """The same bytes as integers, as wide as can be: printing costs by the element."""
+def _as_words(type_: ShapedType) -> str:
+    """The type of the same bytes as integers, as wide as can be: printing costs by the element."""
     tail = _static_tail(type_)
     size = packed_size(tail, type_.element)
-    word = next(word for word in (8, 4, 2, 1) if size % word == 0)
-    return ShapedType((*type_.shape[: len(type_.shape) - len(tail)], size // word), int_type(8 * word))
+    word = next(word for word in (_HEX_BYTES, 8, 4, 2, 1) if size % word == 0)
+    shape = (*type_.shape[: len(type_.shape) - len(tail)], size // word)
+    return f"tensor<{''.join(f'{n}x' if n is not None else '?x' for n in shape)}i{8 * word}>"
 
 
 class _Trace:
@@ -183,7 +200,11 @@ def _trace(number: int, side: str, values: Sequence[HostValue]) -> str:
 
 
 def _traced(site: Site) -> dict[str, Sequence[HostValue]]:
-    return {"in": (), "out": ()} if obstacle(site) else {"in": site.operands, "out": site.results}
+    """Each trace adds to the compile, so an operand that is the size of another is read off that one."""
+    if obstacle(site):
+        return {"in": (), "out": ()}
+    sizes = {size for value in site.operands for size in value.sizes}
+    return {"in": [value for value in site.operands if value.name not in sizes], "out": site.results}
 
 
 def _piece_count(values: Sequence[HostValue]) -> int:
@@ -203,8 +224,18 @@ def _read_words(line: bytes) -> Array | None:
     head = _TENSOR.match(line)
     if head is None or not line.endswith(b"\n"):
         return None
-    shape, dtype = tuple(map(int, head[1].split(b"x")[:-1])), int_type(int(head[2])).dtype
+    shape = tuple(map(int, head[1].split(b"x")[:-1]))
+    if int(head[2]) == 8 * _HEX_BYTES:
+        return _hex_bytes(line.translate(None, b"[] \n"), head.end(), (*shape[:-1], shape[-1] * _HEX_BYTES))
+    dtype = int_type(int(head[2])).dtype
     if 0 in shape:
         return np.empty(shape, dtype)
     numbers = np.fromstring(line[head.end() :].translate(_NO_BRACKETS), np.int64, sep=" ")
     return numbers.astype(dtype, copy=False).reshape(shape) if numbers.size == math.prod(shape) else None
+
+
+def _hex_bytes(line: bytes, start: int, shape: tuple[int, ...]) -> Array | None:
+    try:
+        return np.frombuffer(binascii.a2b_hex(memoryview(line)[start:]), np.uint8).reshape(shape)
+    except ValueError:  # the runtime died in mid-line
+        return None

@@ -2,7 +2,8 @@
 
 Bounds decide where they can. Through many layers they grow until they admit anything, so outputs inside
 them are also held against the model's own sensitivity: how far the reference moves when every op in it
-errs hundreds of times as much as the worst dispatch really did.
+errs hundreds of times as much as the worst dispatch really did. That is statistics, so it gives a
+suspicion and never a `mismatch`.
 """
 
 from collections.abc import Sequence
@@ -25,9 +26,7 @@ from refinterp.verdict import Verdict
 EXAGGERATION = 256  # of the worst error of any one part
 _LOUDEST_NOISE = 1 / 16
 _NOISY_RUNS = 3
-_MOST_FOR_BOUNDS = (
-    1 << 24
-)  # elements, over all its tensors. A larger model's bounds are slow, and say nothing
+_MOST_FOR_BOUNDS = 1 << 24  # elements in all. A larger model's bounds are slow, and say nothing
 _MARGIN = 4  # over the furthest that those runs move
 
 
@@ -35,7 +34,7 @@ _MARGIN = 4  # over the furthest that those runs move
 class Agreement:
     verdict: Verdict
     error: float
-    evidence: tuple[str, ...] = ()  # why the outputs are wrong, if they are
+    evidence: tuple[str, ...] = ()  # why the outputs are wrong; or only suspect, if it is `inconclusive`
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +65,7 @@ class WholeModel:
         if not error:
             return Agreement(Verdict.EXACT, error)
         suspect = error > EXAGGERATION * self.part_error
-        if self.trail.elements <= _MOST_FOR_BOUNDS:
+        if self.bounded:
             judgement = judge_against(self.bounded, outputs)
             if judgement.verdict.failed:
                 evidence = (
@@ -84,10 +83,12 @@ class WholeModel:
             f"the outputs are {error:.1e} from the reference, which moves by only {self.sensitivity:.1e} "
             f"when every op errs {EXAGGERATION} times as much as any part did"
         )
-        return Agreement(Verdict.MISMATCH, error, (evidence,))
+        return Agreement(Verdict.INCONCLUSIVE, error, (evidence,))
 
     @cached_property
-    def bounded(self) -> Reference:
+    def bounded(self) -> Reference | None:
+        if self.trail.elements > _MOST_FOR_BOUNDS:
+            return None
         return evaluate_reference(self.reference.entry, self.reference.inputs, self.settings)
 
     @cached_property

@@ -36,7 +36,8 @@ def test_a_fault_before_dispatches_are_formed_is_laid_to_the_program(tmp_path):
     report = located(tmp_path, network(), network_inputs(), "--backend", spec)
     assert (report["status"], report["ending"], report["first_wrong"]) == (1, "program", None)
     assert set(verdicts(report)) <= PASSING
-    assert not report["vanishes_under_observation"]
+    assert (report["verdict"], report["vanishes_under_observation"]) == ("mismatch", False)
+    assert "suspicion" not in report["summary"]
     assert "leave the reference's at main_dispatch_1_" in report["details"][-1]
 
 
@@ -46,12 +47,13 @@ def test_a_fault_that_vanishes_under_observation_is_said_to(tmp_path):
     assert (report["status"], report["ending"], report["vanishes_under_observation"]) == (1, "program", True)
 
 
-def test_a_fault_in_the_program_is_found_past_the_depth_at_which_bounds_say_nothing(tmp_path):
+def test_a_fault_in_the_program_is_only_suspected_past_the_depth_at_which_bounds_say_nothing(tmp_path):
     deep = network([*["1.100000e+00"] * 24, "1.200000e+00"])
     assert located(tmp_path, deep, network_inputs())["ending"] == "no-fault"
     spec = rewriting(tmp_path, "1.200000e+00", "1.300000e+00", "forming dispatches")
     report = located(tmp_path, deep, network_inputs(), "--backend", spec)
-    assert (report["status"], report["ending"]) == (1, "program")
+    assert (report["status"], report["verdict"], report["ending"]) == (3, "inconclusive", "program")
+    assert "not a proof" in report["summary"]
     assert "when every op errs" in report["details"][0]
 
 

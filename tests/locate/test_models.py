@@ -84,6 +84,18 @@ def test_each_turn_of_a_loop_is_captured_with_its_scalars_and_sizes(tmp_path):
     assert turns == [(X * 2**turn).tolist() for turn in (1, 2, 3)]
 
 
+@pytest.mark.parametrize("shape", [(3, 2, 4), (2, 0, 4)])
+def test_dynamic_sizes_are_read_off_the_captured_tensors(tmp_path, shape):
+    model = """func.func @main(%x: tensor<?x?x4xf32>) -> tensor<?x?x4xf32> {
+      %0 = arith.mulf %x, %x : tensor<?x?x4xf32>
+      return %0 : tensor<?x?x4xf32>
+    }"""
+    x = np.arange(np.prod(shape), dtype=np.float32).reshape(shape) - 5
+    report = located(tmp_path, model, [x], "--all")
+    assert verdicts(report) == ["exact"]
+    assert captured(report["dispatches"][0], "actual")[0].ravel().tolist() == (x * x).ravel().tolist()
+
+
 @pytest.mark.parametrize("spec", ["vulkan", "ptx", "llvm-cpu@20240226.813"])
 def test_other_backends_capture_the_very_bits(tmp_path, spec):
     x, w = network_inputs()

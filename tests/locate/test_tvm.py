@@ -59,6 +59,21 @@ def test_an_onnx_model_on_iree_has_its_nodes_names_as_locations(tmp_path):
     assert report["dispatches"][0]["location"] in ("dense", "activation", "quantize", "dequantize")
 
 
+def test_large_weights_and_nameless_nodes_reach_the_interpreter_and_an_older_release(tmp_path):
+    rng = np.random.default_rng(1)
+    up, down = (rng.integers(-3, 4, shape).astype(np.float32) for shape in ((8, 300), (300, 8)))
+    nodes = [
+        helper.make_node("MatMul", ["x", "up"], ["wide"]),
+        helper.make_node("MatMul", ["wide", "down"], ["y"]),
+    ]
+    model = saved(tmp_path, nodes, {"up": up, "down": down})
+    report = located(tmp_path, model, [X.round()], "--backend", "llvm-cpu@3.6.0", "--all")
+    assert (report["verdict"], report["output_error"]) == ("exact", 0)
+    assert {row["location"] for row in report["dispatches"]} == {"MatMul_0", "MatMul_1"}
+    last = np.load(f"{report['dispatches'][-1]['case']}/actual.npz")["result0"]
+    assert last.tolist() == (X.round() @ up @ down).tolist()
+
+
 def test_a_model_that_tvm_refuses_is_a_compile_error_with_its_message(tmp_path):
     model = saved(tmp_path, [helper.make_node("Celu", ["x"], ["y"])], {})
     report = located(tmp_path, model, [X], "--backend", "tvm:llvm")
