@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from refinterp.backends import Backend, Call
+from refinterp.backends import Backend, Call, Choice
 from refinterp.backends.export import Reproducer, reproducer
+from refinterp.backends.releases import is_release
 from refinterp.backends.runner import input_file
 from refinterp.cases.arrays import plain
 from refinterp.cases.atomic import atomic_folder
@@ -23,6 +24,7 @@ from .search import Reduced
 
 REPORT = "report.md"
 _MOST_LISTED = 600  # elements of one array; a larger one is attached as a file
+_FOLDERS = re.compile(r"""(?<![^\s('"=])/(?:[^\s/()'"]+/)+""")  # of an absolute path, and not of a URL
 
 
 def require_room_for_finding(folder: Path) -> None:
@@ -62,7 +64,8 @@ def write_finding(folder: Path, reduced: Reduced, backend: Backend, meta: Mappin
 
 def _sections(reduced: Reduced, tools: Reproducer | None) -> Iterator[str]:
     check = reduced.check
-    yield f"# {check.verdict.capitalize()} on {_inline(check.backend)}: {_inline(reduced.signature.cause)}"
+    spec = check.backend.partition("@")[0] if _is_build(check.backend) else check.backend
+    yield f"# {check.verdict.capitalize()} on {_inline(spec)}: {_inline(reduced.signature.cause)}"
     yield "## Program"
     yield _fenced("mlir", reduced.text)
     yield "## To reproduce"
@@ -78,16 +81,15 @@ def _sections(reduced: Reduced, tools: Reproducer | None) -> Iterator[str]:
             yield _fenced("mlir", tools.source)
         yield _fenced("sh", "\n".join(_commands(tools)))
     yield "## What happens"
-    yield _fenced(
-        "text", check.outcome.message if check.outcome and not check.judgement else check.describe()
-    )
+    said = check.outcome.message if check.outcome and not check.judgement else check.describe()
+    yield _fenced("text", _without_folders(said.replace(check.backend, spec), tools))
     if check.expected is not None and check.actual is not None:
         for position, (expected, actual) in enumerate(zip(check.expected, check.actual, strict=True)):
             yield _fenced(
                 "text", f"result{position}, expected:\n{_shown(expected)}\n\nactual:\n{_shown(actual)}"
             )
     yield "## Versions"
-    yield "\n".join(f"- {line}" for line in _versions(tools))
+    yield "\n".join(f"- {line}" for line in _versions(check.backend, tools))
 
 
 def _commands(tools: Reproducer) -> Iterator[str]:
@@ -108,6 +110,20 @@ def _portable(command: str) -> str:
     return shlex.join(Path(word).name if word.endswith(tools) else word for word in shlex.split(command))
 
 
+def _without_folders(message: str, tools: Reproducer | None) -> str:
+    """A linker's command line and a stack's frames say where the tools are installed."""
+    if tools:  # by name first, since these may have spaces in them
+        toolchain = tools.backend.compiler.toolchain
+        for tool in (toolchain.compiler, toolchain.runner):
+            message = message.replace(f"{tool.parent}/", "")
+    return _FOLDERS.sub("", message)
+
+
+def _is_build(spec: str) -> bool:
+    toolchain = Choice.parse(spec).toolchain
+    return toolchain is not None and not is_release(toolchain)
+
+
 def _literal(array: Array) -> str | None:
     """The array as `iree-run-module` reads it from its command line, if that is short and exact."""
     if array.dtype.kind not in "if" or not array.size or not np.isfinite(array).all():
@@ -124,9 +140,12 @@ def _shown(array: Array) -> str:
     return np.array2string(plain(array), threshold=_MOST_LISTED, max_line_width=110, floatmode="unique")
 
 
-def _versions(tools: Reproducer | None) -> Iterator[str]:
+def _versions(spec: str, tools: Reproducer | None) -> Iterator[str]:
     if tools:
-        yield f"IREE {_inline(tools.backend.compiler.toolchain.release)}, run on {tools.backend.device}"
+        # A build that does not state its release is taken for the newest, which it may not be.
+        local = "A local build, treated as " if _is_build(spec) else ""
+        release = _inline(tools.backend.compiler.toolchain.release)
+        yield f"{local}IREE {release}, run on {tools.backend.device}"
     yield ", ".join([f"{platform.system()} {platform.machine()}", *_processor()])
     yield f"Expected values: refinterp {version('refinterp')}, an interpreter that runs no compiler pass"
 

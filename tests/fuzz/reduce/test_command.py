@@ -87,6 +87,38 @@ def test_the_pasted_report_reproduces_the_bug_with_nothing_else(wrong_xor, tmp_p
     assert str(find_toolchain(None).compiler) not in blocks["sh"]
 
 
+def test_the_report_of_a_local_build_says_so_and_not_where_it_is(wrong_xor):
+    folder, _ = wrong_xor
+    report = (folder / "out/report.md").read_text()
+    assert report.startswith("# Mismatch on `llvm-cpu`:")
+    assert "A local build" in report
+    assert str(folder) not in report
+
+
+def test_the_report_names_the_linker_without_its_folder(tmp_path):
+    (tmp_path / "sincos.mlir").write_text("""
+    func.func @main(%x: tensor<1xf32>) -> tensor<1xf32> {
+      %sin, %cos = math.sincos %x : tensor<1xf32>
+      return %sin : tensor<1xf32>
+    }""")
+    CliRunner().invoke(main, ["reduce", str(tmp_path / "sincos.mlir"), "--out", str(tmp_path / "out")])
+    assert "=IREE iree-lld -flavor gnu" in (tmp_path / "out/report.md").read_text()
+
+
+def test_the_report_keeps_a_stacks_libraries_and_links_but_no_folders(tmp_path):
+    crash = """
+        echo "#0 0x1f fold() (/home/ada/lib/libfold.so+0x1f)"
+        echo "#1 0x2e _start ($0+0x2e)"
+        echo "see https://iree.dev/developers/ for a / b // c/d/e"
+        kill -SEGV $$"""
+    reduce(tmp_path, wrapped(tmp_path / "my tools", before_compile=crash))
+    assert (
+        "#0 0x1f fold() (libfold.so+0x1f)\n"
+        "#1 0x2e _start (iree-compile+0x2e)\n"
+        "see https://iree.dev/developers/ for a / b // c/d/e\n"
+    ) in (tmp_path / "out/report.md").read_text()
+
+
 def test_reducing_never_slips_from_one_failure_into_another(tmp_path):
     refuse = """
         if grep -q divsi "$1" && grep -q muli "$1"; then echo "error: cannot schedule" >&2; exit 1; fi
