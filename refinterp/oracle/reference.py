@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from refinterp.errors import UndefinedBehaviorError
+from refinterp.errors import InputError, UndefinedBehaviorError
 from refinterp.interpreter import Evaluation, Settings, Tensor, evaluate
 from refinterp.interpreter.accuracy import TABLES
 from refinterp.ir.program import Entry
@@ -54,6 +54,8 @@ class Reference:
 
 
 def with_table(settings: Settings, accuracy: str) -> Settings:
+    if accuracy not in TABLES:  # another package's backend may name any
+        raise InputError(f"the backend's accuracy is {accuracy!r}; choose from: {', '.join(TABLES)}")
     return replace(settings, accuracy=TABLES[accuracy])
 
 

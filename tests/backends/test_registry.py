@@ -4,10 +4,12 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+import refinterp
 from refinterp.backends import Choice, resolve
 from refinterp.backends.probe import Status, probe
 from refinterp.cli import main
 from refinterp.errors import InputError
+from tests.oracle.programs import elementwise
 
 PLUGIN = """
 from dataclasses import dataclass
@@ -88,6 +90,12 @@ def test_another_package_adds_a_backend(plugin):
 
 def test_the_probe_notices_a_wrong_answer(plugin):
     assert probe("toy:off-by-one").status is Status.BROKEN
+
+
+def test_a_plugin_that_names_no_accuracy_table_is_told_the_choices(plugin, monkeypatch):
+    monkeypatch.setattr("toy_backend.Numpy.accuracy", "npu")
+    with pytest.raises(InputError, match="'npu'; choose from: cpu, vulkan, cuda"):
+        refinterp.check(elementwise("arith.negf", "tensor<1xf32>"), backends="toy")
 
 
 def test_a_plugin_that_does_not_load_is_missing(plugin):
