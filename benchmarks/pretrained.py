@@ -16,6 +16,7 @@ from huggingface_hub import hf_hub_download
 from onnx import helper, numpy_helper
 from safetensors.numpy import load_file
 
+from refinterp.backends.compiler import scratch
 from refinterp.locate.importing import import_model
 
 TYPES = {"f32": np.float32, "f16": np.float16}
@@ -94,7 +95,8 @@ def main():
         write_resnet18(options.folder, options.type, options.batch)
     else:
         write_minilm(options.folder)
-    (options.folder / "model.mlir").write_text(import_model(options.folder / "model.onnx"))
+    with scratch() as folder:
+        (options.folder / "model.mlir").write_text(import_model(options.folder / "model.onnx", folder))
 
 
 if __name__ == "__main__":

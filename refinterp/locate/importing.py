@@ -1,5 +1,6 @@
 """Reading torch, StableHLO and ONNX models, which IREE's importers first turn into linalg."""
 
+import json
 import re
 import sys
 from dataclasses import replace
@@ -13,9 +14,10 @@ from refinterp.backends.process import Limits, run
 from refinterp.backends.toolchains import BUNDLED, Toolchain, find_toolchain
 from refinterp.errors import InputError
 from refinterp.ir import load
-from refinterp.ir.program import Program
+from refinterp.ir.program import Entry, Port, Program
 
 LIMITS = Limits(seconds=1800, memory=64 << 30)  # a model takes far more than a dispatch
+_ONNX_NAMES = "onnx-names.json"
 
 
 def is_onnx(path: Path) -> bool:
@@ -36,7 +38,8 @@ def as_mlir(path: Path, folder: Path, toolchain: Toolchain) -> Path:
     require_onnx()
     # Bytecode spares printing and parsing the weights, but only the release that wrote it is sure to read it.
     translated = folder / ("onnx.mlirbc" if toolchain == find_toolchain(None) else "onnx.mlir")
-    finished = run([sys.executable, "-m", "refinterp.locate.onnx_graphs", path, translated], LIMITS)
+    script = [sys.executable, "-m", "refinterp.locate.onnx_graphs"]
+    finished = run([*script, path, translated, folder / _ONNX_NAMES], LIMITS)
     if not finished.ok:
         reason = finished.output.strip() or f"the importer died of {finished.signal}"
         raise InputError(f"cannot import {path}: {tidy(reason, folder)}")
@@ -59,16 +62,31 @@ def to_linalg(source: Path, folder: Path, name: str) -> str:
         output.unlink()
 
 
-def import_model(path: Path) -> str:
-    with scratch() as folder:
-        return to_linalg(as_mlir(path, folder, find_toolchain(None)), folder, str(path))
+def import_model(path: Path, folder: Path) -> str:
+    return to_linalg(as_mlir(path, folder, find_toolchain(None)), folder, str(path))
 
 
 def load_imported(path: Path) -> Program:
-    return imported_program(import_model(path), str(path))
+    with scratch() as folder:
+        return imported_program(import_model(path, folder), path, folder)
 
 
-def imported_program(text: str, name: str) -> Program:
-    program = load(text, name=f"{name} (imported)")
-    trust = f"{name} was imported to linalg by IREE {BUNDLED}, whose importer is taken on trust"
-    return replace(program, source=name, notes=(trust, *program.notes))
+def imported_program(text: str, path: Path, folder: Path) -> Program:
+    """`folder` is the one that `as_mlir` was given."""
+    program = load(text, name=f"{path} (imported)")
+    if is_onnx(path):
+        inputs, results = json.loads((folder / _ONNX_NAMES).read_text(encoding="utf-8"))
+        program = replace(program, entries=tuple(_named(entry, inputs, results) for entry in program.entries))
+    trust = f"{path} was imported to linalg by IREE {BUNDLED}, whose importer is taken on trust"
+    return replace(program, source=str(path), notes=(trust, *program.notes))
+
+
+def _named(entry: Entry, inputs: list[str], results: list[str]) -> Entry:
+    """The import loses the graph's own names, which are how its users key their arrays."""
+
+    def renamed(ports: tuple[Port, ...], names: list[str]) -> tuple[Port, ...]:
+        if len(ports) != len(names):
+            return ports
+        return tuple(replace(port, name=name) for port, name in zip(ports, names, strict=True))
+
+    return replace(entry, inputs=renamed(entry.inputs, inputs), results=renamed(entry.results, results))

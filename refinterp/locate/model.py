@@ -61,7 +61,7 @@ def read_model(
 ) -> Model:
     path = source.path
     program = source.program or imported_program(
-        _weights_apart(to_linalg(source.file, folder, str(path))), str(path)
+        _weights_apart(to_linalg(source.file, folder, str(path))), path, folder
     )
     entry = program.entry(function)
     if entry.form is not Form.FUNCTION:

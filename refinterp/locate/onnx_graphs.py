@@ -1,5 +1,6 @@
 """ONNX graphs in the torch dialect. As a script, it translates one file: ONNX's own code can abort."""
 
+import json
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -48,9 +49,18 @@ def write_torch_dialect(model: onnx.ModelProto, output: Path) -> None:
         output.write_text(text, encoding="utf-8")
 
 
-def main(source: str, output: str) -> None:
+def port_names(graph: onnx.GraphProto) -> tuple[list[str], list[str]]:
+    """Of the imported function's arguments and results. An input with an initializer becomes a constant."""
+    constants = {tensor.name for tensor in graph.initializer}
+    inputs = [value.name for value in graph.input if value.name not in constants]
+    return inputs, [value.name for value in graph.output]
+
+
+def main(source: str, output: str, names: str) -> None:
     try:
-        write_torch_dialect(read_graph(Path(source)), Path(output))
+        model = read_graph(Path(source))
+        Path(names).write_text(json.dumps(port_names(model.graph)), encoding="utf-8")
+        write_torch_dialect(model, Path(output))
     except Exception as error:  # protobuf, onnx and the importer each have their own
         sys.exit(f"{type(error).__name__}: {error}")
 

@@ -59,6 +59,20 @@ def test_an_onnx_model_on_iree_has_its_nodes_names_as_locations(tmp_path):
     assert report["dispatches"][0]["location"] in ("dense", "activation", "quantize", "dequantize")
 
 
+def test_arrays_may_be_keyed_by_the_graphs_own_names(tmp_path):
+    a, w, b, y = (
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, [2, 8]) for name in ("z:0", "w", "b.1", "out")
+    )
+    nodes = [helper.make_node("Sub", ["z:0", "b.1"], ["d"]), helper.make_node("Mul", ["d", "w"], ["out"])]
+    graph = helper.make_graph(nodes, "main", [a, w, b], [y], [numpy_helper.from_array(X, "w")])
+    model, inputs, outputs = (tmp_path / name for name in ("model.onnx", "in.npz", "out.npz"))
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)]), model)
+    np.savez(inputs, **{"b.1": np.ones_like(X), "z:0": np.full_like(X, 3)})
+    np.savez(outputs, out=2 * X)
+    assert run("compare", model, "--inputs", inputs, "--outputs", outputs).exit_code == 0
+    assert run("locate", model, "--inputs", inputs, "--out", tmp_path / "found").exit_code == 0
+
+
 def test_large_weights_and_nameless_nodes_reach_the_interpreter_and_an_older_release(tmp_path):
     rng = np.random.default_rng(1)
     up, down = (rng.integers(-3, 4, shape).astype(np.float32) for shape in ((8, 300), (300, 8)))
