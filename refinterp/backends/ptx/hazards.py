@@ -30,7 +30,7 @@ from refinterp.backends.ptx.stops import FaultError, StopError
 
 # As floats: NaN, then huge values of each sign, since a minimum or a maximum may ignore any two of them.
 GARBAGE = (0xFF, 0x7B, 0xFA)
-_MAX_HOLDS = 4  # between warps, and as many within one
+_MAX_HOLDS = 4  # of warps or blocks, and as many of single threads
 _ONE_WARP = "\n  they share a warp: a GPU may happen to keep them in step, but from sm_70 on it need not"
 
 
@@ -102,12 +102,16 @@ class _Trial:
         by_pair = observations.races.values()
         holds: dict[Hold, Race] = {}
         for race in [races[0] for races in by_pair] + [races[-1] for races in by_pair]:
-            holds.setdefault(self._hold(race), race)
+            holds.setdefault(hold := self._hold(race), race)
+            if race.earlier.pc == race.later.pc:
+                # Held back with it, the thread's neighbours might still store over its value.
+                index = race.earlier.thread.index
+                holds.setdefault(replace(hold, threads=range(index, index + 1)), race)
         # Unrolled code repeats one race many times, so sample the whole kernel rather than its start.
         # A race between warps comes first, since hardware shows it more readily.
-        between = [hold for hold, race in holds.items() if not race.within_warp]
-        within = [hold for hold, race in holds.items() if race.within_warp]
-        for hold in (*_sample(between), *_sample(within)):
+        groups = [hold for hold in holds if len(hold.threads) > 1]
+        singles = [hold for hold in holds if len(hold.threads) == 1]
+        for hold in (*_sample(groups), *_sample(singles)):
             if self.differs(variation := replace(base, hold=hold)):
                 yield Witness(variation, self._describe(holds[hold]))
 

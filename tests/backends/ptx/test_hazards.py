@@ -22,6 +22,10 @@ TWINS = {
         f"st.shared.u32 [smem], {{}}; bar.sync 0; ld.shared.u32 %r0, [smem]; {STORE}",
         "%t", "7", r"shared-memory race: in kernel snippet, on byte 0 of shared memory.*thread \(0,0,0\) .* line 11 `st.shared.u32 \[smem\], %t`.*thread \(63,0,0\) .* line 11",
     ),
+    "one thread stores another value than all the rest": (
+        f"setp.eq.u32 %p0, %t, 0; selp.u32 %r1, {{}}, 7, %p0; st.shared.u32 [smem], %r1; bar.sync 0; ld.shared.u32 %r0, [smem]; {STORE}",
+        "8", "7", r"race.*thread \(0,0,0\)",
+    ),
     "a read of another warp's store": (f"{PUBLISH} {{}} {partner(32)} {STORE}", "", "bar.sync 0;", "race.*st.shared.*ld.shared"),
     "a warp's barrier does not order two warps": (f"{PUBLISH} bar.warp.sync -1; xor.b32 %r2, %slot, {{}}; ld.shared.u32 %r0, [%r2]; {STORE}", "128", "4", "race"),
     "a shuffle orders its warp": (f"{PUBLISH} {{}} {partner(1)} {STORE}", "", "shfl.sync.bfly.b32 %r5, %t, 1, 31, -1;", "race"),
