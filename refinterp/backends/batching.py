@@ -13,10 +13,12 @@ from refinterp.backends.harness import Harness, Target, build
 from refinterp.backends.harness.hal import dumped_target
 from refinterp.backends.pipelines import chosen_pipelines, dump_flags, job_named_in
 from refinterp.backends.runner import Runner
+from refinterp.ir.program import Form
 from refinterp.verdict import Verdict
 
 _WORTH_HALVING = 5  # jobs; fewer are compiled one by one
 _LARGEST_BATCH = 32
+_INLINE, _ENCODING = "flow.dispatch.workgroups", "#iree_encoding."
 _NO_SYMBOLS = "--disable-symbolication"  # naming a stack's frames is slow, and nobody reads a batch's
 
 
@@ -89,8 +91,11 @@ def _attempt(
         failure = compiler.compile(folder / SOURCE, folder / MODULE, *extra)
         if failure and not alone:
             return settled, _split(live, harness, failure)
-        if failure and failure.verdict is Verdict.COMPILE_ERROR and _is_configured(jobs[0], harness):
-            return {0: _with_own_configuration(jobs[0], failure, compiler, target, runner)}, []
+        if failure and (retreat := _retreat(jobs[0], harness, failure, compiler, target, folder)):
+            plainer, refused = retreat
+            [outcomes] = _settle(jobs, compiler, plainer, runner)
+            note = f"the compiler refuses {refused}: {failure.message.splitlines()[0]}"
+            return {0: [replace(outcome, notes=(note, *outcome.notes)) for outcome in outcomes]}, []
         pipelines = chosen_pipelines(harness, folder)
         for index in live:
             if failure:
@@ -108,18 +113,20 @@ def _attempt(
     return settled, retries
 
 
-def _is_configured(job: Job, harness: Harness) -> bool:
-    return dumped_target(job.entry) is not None and "translation_info" in harness.text
-
-
-def _with_own_configuration(
-    job: Job, failure: Outcome, compiler: Compiler, target: Target, runner: Runner
-) -> list[Outcome]:
-    """The compiler does not take back every configuration that it dumps, which proves nothing."""
-    retargeted = replace(target, runs=lambda dumped: False)
-    [outcomes] = _settle([job], compiler, retargeted, runner)
-    refusal = f"the compiler refuses the dumped configuration: {failure.message.splitlines()[0]}"
-    return [replace(outcome, notes=(refusal, *outcome.notes)) for outcome in outcomes]
+def _retreat(
+    job: Job, harness: Harness, failure: Outcome, compiler: Compiler, target: Target, folder: Path
+) -> tuple[Target, str] | None:
+    """Another way to hand the job over, and what is wrong with this one, if its failure proves nothing."""
+    configured = dumped_target(job.entry) is not None and "translation_info" in harness.text
+    if configured and failure.verdict is Verdict.COMPILE_ERROR:  # IREE does not take back all that it dumps
+        return replace(target, runs=lambda dumped: False), "the dumped configuration"
+    inlined = job.entry.form is Form.FLOW and _INLINE in harness.text and _INLINE not in job.entry.text
+    if inlined and failure.verdict is not Verdict.TIMEOUT and _ENCODING not in harness.text:
+        # Data tiling leaves an executable alone. It reaches into this dispatch only through our spelling.
+        flow = folder / "flow.mlir"
+        if not compiler.compile(folder / SOURCE, flow, "--compile-to=flow") and _ENCODING in flow.read_text():
+            return replace(target, may_inline=False), f"the dispatch as {_INLINE}, so it got an executable"
+    return None
 
 
 def _run_calls(

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import refinterp
 from refinterp.backends import cpu, resolve
 from refinterp.backends.harness import build
 from refinterp.verdict import Verdict
@@ -26,6 +27,18 @@ CONSTANT_WORK = """func.func @main() -> tensor<4xf32> {
   %zero = arith.constant dense<0.0> : tensor<4xf32>
   %sums = linalg.reduce { arith.addf } ins(%c : tensor<4x2xf32>) outs(%zero : tensor<4xf32>) dimensions = [1]
   return %sums : tensor<4xf32>
+}"""
+
+ROW_TIMES_MATRIX = """!row = !iree_tensor_ext.dispatch.tensor<readonly:tensor<1x4xf32>>
+!matrix = !iree_tensor_ext.dispatch.tensor<readonly:tensor<4x4xf32>>
+!sum = !iree_tensor_ext.dispatch.tensor<readwrite:tensor<1x4xf32>>
+func.func @main(%a: !row, %b: !matrix, %c: !sum) {
+  %x = iree_tensor_ext.dispatch.tensor.load %a, offsets = [0, 0], sizes = [1, 4], strides = [1, 1] : !row -> tensor<1x4xf32>
+  %y = iree_tensor_ext.dispatch.tensor.load %b, offsets = [0, 0], sizes = [4, 4], strides = [1, 1] : !matrix -> tensor<4x4xf32>
+  %z = iree_tensor_ext.dispatch.tensor.load %c, offsets = [0, 0], sizes = [1, 4], strides = [1, 1] : !sum -> tensor<1x4xf32>
+  %r = linalg.matmul ins(%x, %y : tensor<1x4xf32>, tensor<4x4xf32>) outs(%z : tensor<1x4xf32>) -> tensor<1x4xf32>
+  iree_tensor_ext.dispatch.tensor.store %r, %c, offsets = [0, 0], sizes = [1, 4], strides = [1, 1] : tensor<1x4xf32> -> !sum
+  return
 }"""
 
 
@@ -80,6 +93,14 @@ def test_fusing_presets_make_fewer_dispatches(tmp_path, preset):
     outcome, fused = dumped(preset, job, tmp_path)
     assert len(fused("configured*")) < len(plain("configured*"))
     np.testing.assert_array_equal(outcome.outputs[1], (x * x).sum(axis=1))
+
+
+def test_data_tiling_is_not_blamed_for_our_spelling_of_a_dispatch():
+    a, b, c = (np.arange(n, dtype=np.float32).reshape(-1, 4) for n in (4, 16, 4))
+    [check] = refinterp.check(ROW_TIMES_MATRIX, [a, b, c], backends="llvm-cpu:data-tiling")
+    assert check.verdict is Verdict.EXACT, check.describe()
+    assert "so it got an executable" in check.describe()
+    np.testing.assert_array_equal(check.actual[0], a @ b + c)
 
 
 def test_o0_leaves_constants_for_run_time(tmp_path):

@@ -75,7 +75,8 @@ def flow_subject(entry: Entry, suffix: str, target: Target) -> Subject:
     _put_written_bindings_last(entry, code.function)
     count = executables.count_region(export, len(workload), "flow")
     dispatch = partial(_Dispatch, entry, workload, drop_encodings)
-    if len(ops) == 1 and (executables.loses_casts(entry, target) or _loses_unit_dims(entry)):
+    altered = executables.loses_casts(entry, target) or _loses_unit_dims(entry)
+    if altered and target.may_inline and len(ops) == 1:
         inline = dispatch("flow.dispatch.workgroups", _as_regions(code.function, count))
         return Subject(
             "", inline.write_call, tuple(notes), re.sub(r"\W", "_", f"run_{entry.name}", flags=re.ASCII)

@@ -21,6 +21,7 @@ class Target:
     release: str | None = None  # whose spelling to use; by default today's
     runs: Callable[[str], bool] = _never  # whether the device runs code for this target of `backend`
     devices: tuple[str, str] | None = None  # the arguments are on the first, the work is on the second
+    may_inline: bool = True  # whether a dispatch may be written as `flow.dispatch.workgroups`
 
     def before(self, release: str) -> bool:
         return self.release is not None and release_order(self.release) < release_order(release)
