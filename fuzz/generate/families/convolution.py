@@ -143,7 +143,7 @@ class _Windows:
 
     def _draw_image(self) -> dict[str, Size]:
         graph, layout = self.graph, self.layout
-        limit = ((34, 18, 7) if self.broad else (66, 34, 9))[len(layout.spatial) - 1]
+        limit = ((34, 18, 8) if self.broad else (66, 34, 9))[len(layout.spatial) - 1]
         # Compilers are tuned for what models have: square images whose side is a power of two.
         tuned = [side for side in (16, 8, 32) if side <= limit]
         side = graph.draw.choice((None, None, graph.sizes.number(limit), graph.draw.choice(tuned)))
