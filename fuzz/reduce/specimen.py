@@ -15,7 +15,7 @@ from refinterp.ir import load
 from refinterp.ir.nodes import Operation
 from refinterp.ir.parser import ParseError
 from refinterp.ir.program import Entry
-from refinterp.ir.types import Array
+from refinterp.ir.types import Array, ElementType, IntType, element_of
 
 from .draft import Draft, Op, Pin
 from .pinning import pinned
@@ -99,7 +99,17 @@ def _read_back(draft: Draft) -> tuple[Entry, tuple[Array, ...]]:
     if not entry.results or not draft.inputs.keys() >= set(wanted):
         raise InapplicableError("the signature no longer fits the inputs")
     draft.inputs = {name: draft.inputs[name] for name in wanted}
+    if not all(map(_fits, draft.inputs.values(), (element_of(port.type) for port in entry.inputs))):
+        raise InapplicableError("an input has a value that its type lacks")
     return entry, tuple(draft.inputs.values())
+
+
+def _fits(array: Array, element: ElementType) -> bool:
+    """An `i2` is held in a whole byte, so nothing else stops an edit from giving it a 3."""
+    if not isinstance(element, IntType) or element.width in (1, 8 * element.itemsize):
+        return True
+    low, high = element.limits(signed=not element.unsigned)
+    return bool(((low <= array) & (array <= high)).all())
 
 
 def _examine(draft: Draft) -> Specimen:

@@ -176,6 +176,13 @@ def test_even_a_program_with_no_input_can_become_the_identity():
     assert identity.inputs[0].tolist() == [3, 4]
 
 
+def test_plainer_inputs_still_fit_a_narrow_type():
+    text = "func.func @main(%x: tensor<8xi2>) -> tensor<8xi32> { %0 = arith.extsi %x : tensor<8xi2> to tensor<8xi32> return %0 : tensor<8xi32> }"
+    specimen = examine(draft_of(load(text).entry(), (np.int8([-2, -1, 0, 1] * 2),), ()))
+    candidates = [one for edit in values.plain_inputs(specimen) for one in edited(specimen, edit)]
+    assert [one.inputs[0].tolist() for one in candidates] == [[1] * 8]
+
+
 def generated(index):
     case = generate_case(7, index)
     return examine(draft_of(case.entry, case.input_sets[0], ()))
