@@ -15,6 +15,7 @@ from refinterp.verdict import Verdict
 _RELEASE_LIMITS = {
     r"'vm\.[\w.]*f64[\w.]*' op .* but got 'f32'|EXT_F64": "this release's VM has no f64",
     r"'tosa\.\w+' op .* requires extension \[": "this release does not claim that extension of TOSA",
+    "unable to pack to bytes": "IREE packs floats under 8 bits only in static rows of whole bytes",
 }
 
 

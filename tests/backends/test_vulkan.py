@@ -7,6 +7,7 @@ from refinterp.backends import resolve
 from refinterp.backends.vulkan.devices import find_devices
 from refinterp.errors import InputError
 from refinterp.verdict import Verdict
+from tests.backends.harness.running import job_of
 from tests.backends.programs import doubling, matmul, only, sums, unary
 
 
@@ -55,6 +56,24 @@ def test_a_target_for_another_subgroup_size_is_never_run(drivers, spec, flags):
 def test_a_target_declares_the_types_that_it_lacks():
     outcome = only(resolve("vulkan:baseline"), unary("arith.addf %x, %x", "f64", np.ones(4)))
     assert outcome.verdict is Verdict.UNSUPPORTED
+
+
+def test_more_push_constants_than_the_device_takes_are_no_finding():
+    count = 40  # of 4 bytes each, and the driver takes 128
+    scalars = "".join(f", %s{n}: i32" for n in range(count))
+    steps = "\n".join(f"%v{n + 1} = arith.addi %v{n}, %s{n} : i32" for n in range(count))
+    text = f"""func.func @main(%x: tensor<4xi32>{scalars}) -> tensor<4xi32> {{
+      %0 = linalg.generic {{indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}} outs(%x : tensor<4xi32>) {{
+      ^bb0(%v0: i32):
+        {steps}
+        linalg.yield %v{count} : i32
+      }} -> tensor<4xi32>
+      return %0 : tensor<4xi32>
+    }}"""
+    x = np.zeros(4, np.int32)
+    outcome = only(resolve("vulkan", device="llvmpipe"), job_of(text, [x, *np.ones(count, np.int32)], [x]))
+    assert outcome.verdict is Verdict.UNSUPPORTED
+    assert "fewer push constants" in outcome.message
 
 
 def test_an_unknown_device_is_refused_with_the_choices():

@@ -123,9 +123,11 @@ class Caller:
         parameter = self._parameter(type_, _stored(array, element).view(carrier.dtype))
         value = self.emit(f"flow.tensor.load {parameter} : {type_}")
         for op, source, result in _conversions(carrier, element):
+            if op == "arith.bitcast":  # IREE would fold it into the load, and its host code loads no `bf16`
+                value = self.emit(f"util.optimization_barrier {value} : {source}")
             value = self.emit(f"{op} {value} : {source} to {result}")
-        if element == INDEX and self.target.is_old:
-            # They would copy the cast into a dispatch, and then be unable to count its workgroups.
+        if element == INDEX:
+            # IREE would copy the cast into a dispatch, and then be unable to count its workgroups.
             return self.emit(f"util.optimization_barrier {value} : index")
         return value
 

@@ -94,4 +94,8 @@ def _support(target: str) -> Support:
         lacks["*f64*"] = "the Vulkan target has no 64-bit floats"
     if "int64" not in features:
         lacks["*i64"] = "the Vulkan target has no 64-bit integers"
-    return Support(lacks, {_F64_MATH: "SPIR-V has no transcendental functions of f64"}, narrow_index=True)
+    diagnostics = {
+        _F64_MATH: "SPIR-V has no transcendental functions of f64",
+        r"push_constant_ranges.* exceeds device limit": "the device takes fewer push constants",
+    }
+    return Support(lacks, diagnostics, narrow_index=True)

@@ -1,3 +1,4 @@
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -84,6 +85,11 @@ def test_a_dynamic_dispatch_need_not_state_its_workload(spec):
       {SCALE_BODY}
     }}"""
     assert_all_compute([(bare, *SCALED[1:]), (stream, *SHARED[1:])], spec)
+
+
+def test_a_dispatch_takes_a_scalar_of_a_type_that_host_code_cannot_load():
+    x, factor = X.astype(ml_dtypes.bfloat16), np.array(3, ml_dtypes.bfloat16)
+    assert_computes(BARE.replace("f32", "bf16"), [x, 5, factor], [(3 * X).astype(x.dtype)])
 
 
 def test_one_compilation_serves_calls_of_different_sizes():

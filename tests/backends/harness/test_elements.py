@@ -114,7 +114,9 @@ def test_values_cross_on_old_releases(release):
         *SWAPS,
         *map(widening, names),
         *map(narrowing, names),
-        *map(scalar_widening, ("i1", "index", "f16")),
+        *map(scalar_widening, ("i1", "f16")),
+        # The oldest release hands a dispatch only 32 bits of an `index` argument, with or without a caller.
+        (scalar_widening("index")[0], [native(2**30, "index")], [native([2**30] * 2, "i64")]),
     ]
     assert_all_compute(cases, f"llvm-cpu@{release}")
 
@@ -126,3 +128,16 @@ def test_half_a_byte_is_a_known_limit_and_not_a_finding():
     [[outcome]] = resolve("llvm-cpu").execute([job])
     assert outcome.verdict is Verdict.UNSUPPORTED
     assert "whole number of bytes" in outcome.message
+
+
+def test_rows_of_small_floats_that_end_inside_a_byte_are_a_known_limit():
+    values = [[-1.5, 2, 0.5], [0, 6, -3]]
+    text = """func.func @main(%x: tensor<2x3xf4E2M1FN>) -> tensor<2x1xf32> {
+      %0 = arith.extf %x : tensor<2x3xf4E2M1FN> to tensor<2x3xf32>
+      %1 = tensor.extract_slice %0[0, 0] [2, 1] [1, 1] : tensor<2x3xf32> to tensor<2x1xf32>
+      return %1 : tensor<2x1xf32>
+    }"""
+    job = job_of(text, [native(values, "f4E2M1FN")], [native(values, "f32")[:, :1]])
+    [[outcome]] = resolve("llvm-cpu").execute([job])
+    assert outcome.verdict is Verdict.UNSUPPORTED
+    assert "rows of whole bytes" in outcome.message

@@ -130,3 +130,13 @@ def test_an_index_argument_can_size_a_result(spec):
       return %sum : tensor<?xf32>
     }"""
     assert_computes(text, [X, 2], [2 * X[::2]], spec)
+
+
+def test_an_index_argument_can_size_a_copy():
+    text = """func.func @main(%x: tensor<?x2xf32>, %n: index, %y: tensor<?x2xf32>) -> tensor<?x2xf32> {
+      %part = tensor.extract_slice %x[0, 0] [%n, 1] [1, 1] : tensor<?x2xf32> to tensor<?x1xf32>
+      %0 = tensor.insert_slice %part into %y[0, 1] [%n, 1] [1, 1] : tensor<?x1xf32> into tensor<?x2xf32>
+      return %0 : tensor<?x2xf32>
+    }"""
+    x = np.float32([[1, 2], [3, 4], [5, 6]])
+    assert_computes(text, [x, 2, -x], [np.float32([[-1, 1], [-3, 3], [-5, -6]])])
