@@ -13,6 +13,7 @@ from refinterp.ir.types import F16, I8, I16, I64, INDEX, Array, ElementType, Int
 
 _NUMPY_FLOATS = {"f16", "f32", "f64", "complex<f32>", "complex<f64>"}
 _FIRST_WITH_BITCAST = "20231004.665"
+_FIRST_WITH_SCALAR_BARRIERS = "20231004.665"  # the oldest release copies one on an integer into the dispatch
 
 
 def is_plain(element: ElementType) -> bool:
@@ -123,7 +124,8 @@ class Caller:
         parameter = self._parameter(type_, _stored(array, element).view(carrier.dtype))
         value = self.emit(f"flow.tensor.load {parameter} : {type_}")
         for op, source, result in _conversions(carrier, element):
-            if op == "arith.bitcast":  # IREE would fold it into the load, and its host code loads no `bf16`
+            if op == "arith.bitcast" and not self.target.before(_FIRST_WITH_SCALAR_BARRIERS):
+                # IREE would fold it into the load, and its host code loads no `bf16`.
                 value = self.emit(f"util.optimization_barrier {value} : {source}")
             value = self.emit(f"{op} {value} : {source} to {result}")
         if element == INDEX:
