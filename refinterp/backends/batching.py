@@ -1,6 +1,7 @@
 """Compiling many jobs as one module, so that no job's failure decides another's outcome."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -18,7 +19,10 @@ from refinterp.verdict import Verdict
 
 _WORTH_HALVING = 5  # jobs; fewer are compiled one by one
 _LARGEST_BATCH = 32
-_INLINE, _ENCODING = "flow.dispatch.workgroups", "#iree_encoding."
+_INLINE = "flow.dispatch.workgroups"
+_SHAPES_DISPATCHES = re.compile(
+    r"-+iree-(dispatch-creation|global-opt|preprocessing|opt-data-tiling|opt-level)"
+)
 _NO_SYMBOLS = "--disable-symbolication"  # naming a stack's frames is slow, and nobody reads a batch's
 
 
@@ -91,7 +95,7 @@ def _attempt(
         failure = compiler.compile(folder / SOURCE, folder / MODULE, *extra)
         if failure and not alone:
             return settled, _split(live, harness, failure)
-        if failure and (retreat := _retreat(jobs[0], harness, failure, compiler, target, folder)):
+        if failure and (retreat := _retreat(jobs[0], harness, failure, compiler, target)):
             plainer, refused = retreat
             [outcomes] = _settle(jobs, compiler, plainer, runner)
             note = f"the compiler refuses {refused}: {failure.message.splitlines()[0]}"
@@ -114,18 +118,20 @@ def _attempt(
 
 
 def _retreat(
-    job: Job, harness: Harness, failure: Outcome, compiler: Compiler, target: Target, folder: Path
+    job: Job, harness: Harness, failure: Outcome, compiler: Compiler, target: Target
 ) -> tuple[Target, str] | None:
     """Another way to hand the job over, and what is wrong with this one, if its failure proves nothing."""
     configured = dumped_target(job.entry) is not None and "translation_info" in harness.text
     if configured and failure.verdict is Verdict.COMPILE_ERROR:  # IREE does not take back all that it dumps
         return replace(target, runs=lambda dumped: False), "the dumped configuration"
     inlined = job.entry.form is Form.FLOW and _INLINE in harness.text and _INLINE not in job.entry.text
-    if inlined and failure.verdict is not Verdict.TIMEOUT and _ENCODING not in harness.text:
-        # Data tiling leaves an executable alone. It reaches into this dispatch only through our spelling.
-        flow = folder / "flow.mlir"
-        if not compiler.compile(folder / SOURCE, flow, "--compile-to=flow") and _ENCODING in flow.read_text():
-            return replace(target, may_inline=False), f"the dispatch as {_INLINE}, so it got an executable"
+    if (
+        inlined
+        and failure.verdict is not Verdict.TIMEOUT
+        and any(map(_SHAPES_DISPATCHES.match, compiler.flags))
+    ):
+        # Such flags leave an executable alone. They reach into this dispatch only through our spelling.
+        return replace(target, may_inline=False), f"the dispatch as {_INLINE}, so it got an executable"
     return None
 
 

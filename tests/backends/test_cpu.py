@@ -29,17 +29,28 @@ CONSTANT_WORK = """func.func @main() -> tensor<4xf32> {
   return %sums : tensor<4xf32>
 }"""
 
-ROW_TIMES_MATRIX = """!row = !iree_tensor_ext.dispatch.tensor<readonly:tensor<1x4xf32>>
-!matrix = !iree_tensor_ext.dispatch.tensor<readonly:tensor<4x4xf32>>
-!sum = !iree_tensor_ext.dispatch.tensor<readwrite:tensor<1x4xf32>>
-func.func @main(%a: !row, %b: !matrix, %c: !sum) {
-  %x = iree_tensor_ext.dispatch.tensor.load %a, offsets = [0, 0], sizes = [1, 4], strides = [1, 1] : !row -> tensor<1x4xf32>
-  %y = iree_tensor_ext.dispatch.tensor.load %b, offsets = [0, 0], sizes = [4, 4], strides = [1, 1] : !matrix -> tensor<4x4xf32>
-  %z = iree_tensor_ext.dispatch.tensor.load %c, offsets = [0, 0], sizes = [1, 4], strides = [1, 1] : !sum -> tensor<1x4xf32>
-  %r = linalg.matmul ins(%x, %y : tensor<1x4xf32>, tensor<4x4xf32>) outs(%z : tensor<1x4xf32>) -> tensor<1x4xf32>
-  iree_tensor_ext.dispatch.tensor.store %r, %c, offsets = [0, 0], sizes = [1, 4], strides = [1, 1] : tensor<1x4xf32> -> !sum
-  return
-}"""
+
+def bare_dispatch(op, *arrays):
+    """`op` of the first two arrays, into the third."""
+    types = [f"tensor<{'x'.join(map(str, array.shape))}xf32>" for array in arrays]
+    bindings = [
+        f"!iree_tensor_ext.dispatch.tensor<{access}:{type_}>"
+        for access, type_ in zip(("readonly", "readonly", "readwrite"), types, strict=True)
+    ]
+    windows = [
+        f"%b{n}, offsets = {[0] * x.ndim}, sizes = {list(x.shape)}, strides = {[1] * x.ndim}"
+        for n, x in enumerate(arrays)
+    ]
+    loads = "\n".join(
+        f"%x{n} = iree_tensor_ext.dispatch.tensor.load {windows[n]} : {bindings[n]} -> {types[n]}"
+        for n in range(3)
+    )
+    return f"""func.func @main(%b0: {bindings[0]}, %b1: {bindings[1]}, %b2: {bindings[2]}) {{
+      {loads}
+      %r = {op} ins(%x0, %x1 : {types[0]}, {types[1]}) outs(%x2 : {types[2]}) -> {types[2]}
+      iree_tensor_ext.dispatch.tensor.store %r, {windows[2]} : {types[2]} -> {bindings[2]}
+      return
+    }}"""
 
 
 def dumped(preset, job, folder):
@@ -95,12 +106,19 @@ def test_fusing_presets_make_fewer_dispatches(tmp_path, preset):
     np.testing.assert_array_equal(outcome.outputs[1], (x * x).sum(axis=1))
 
 
-def test_data_tiling_is_not_blamed_for_our_spelling_of_a_dispatch():
-    a, b, c = (np.arange(n, dtype=np.float32).reshape(-1, 4) for n in (4, 16, 4))
-    [check] = refinterp.check(ROW_TIMES_MATRIX, [a, b, c], backends="llvm-cpu:data-tiling")
+@pytest.mark.parametrize(
+    ("preset", "op", "shapes", "product"),
+    [
+        ("data-tiling", "linalg.matmul", [(1, 4), (4, 4), (1, 4)], np.matmul),
+        ("split-reduction", "linalg.conv_2d_nchw_fchw", [(1, 3, 5, 5), (1, 3, 5, 5), (1, 1, 1, 1)], np.vdot),
+    ],
+)
+def test_a_preset_is_not_blamed_for_our_spelling_of_a_dispatch(preset, op, shapes, product):
+    a, b, c = (small_integers(*shape) for shape in shapes)
+    [check] = refinterp.check(bare_dispatch(op, a, b, c), [a, b, c], backends=f"llvm-cpu:{preset}")
     assert check.verdict is Verdict.EXACT, check.describe()
     assert "so it got an executable" in check.describe()
-    np.testing.assert_array_equal(check.actual[0], a @ b + c)
+    np.testing.assert_array_equal(check.actual[0], product(a, b) + c)
 
 
 def test_o0_leaves_constants_for_run_time(tmp_path):
