@@ -13,7 +13,7 @@ import numpy as np
 from refinterp.backends import Backend, Call, Choice
 from refinterp.backends.export import Reproducer, reproducer
 from refinterp.backends.releases import is_release
-from refinterp.backends.runner import input_file
+from refinterp.backends.runner import NoDevice, input_file
 from refinterp.cases.arrays import plain
 from refinterp.cases.atomic import atomic_folder
 from refinterp.cases.folder import PROGRAM, read_case, write_case
@@ -145,7 +145,8 @@ def _versions(spec: str, tools: Reproducer | None) -> Iterator[str]:
         # A build that does not state its release is taken for the newest, which it may not be.
         local = "A local build, treated as " if _is_build(spec) else ""
         release = _inline(tools.backend.compiler.toolchain.release)
-        yield f"{local}IREE {release}, run on {tools.backend.device}"
+        compiled = isinstance(tools.backend.runner, NoDevice)
+        yield f"{local}IREE {release}, " + ("only compiled" if compiled else f"run on {tools.backend.device}")
     yield ", ".join([f"{platform.system()} {platform.machine()}", *_processor()])
     yield f"Expected values: refinterp {version('refinterp')}, an interpreter that runs no compiler pass"
 
