@@ -10,18 +10,30 @@ from refinterp.cases.arrays import read_arrays
 from refinterp.cases.folder import read_case
 
 ROOT = Path(__file__).parents[1]
+LEDGER = (ROOT / "docs" / "findings.md").read_text(encoding="utf-8")
 FOLDERS = sorted((ROOT / "corpus" / "findings").iterdir())
 
 
 def test_each_folder_has_one_row_and_each_row_a_folder():
-    ledger = (ROOT / "docs" / "findings.md").read_text(encoding="utf-8")
-    linked = re.findall(r"^\| \[[^]]+\]\(\.\./corpus/findings/([^)]+)\)", ledger, re.MULTILINE)
+    linked = re.findall(r"^\| \[[^]]+\]\(\.\./corpus/findings/([^)]+)\)", LEDGER, re.MULTILINE)
     assert sorted(linked) == [folder.name for folder in FOLDERS]
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_the_reference_accepts_what_numpy_expected(folder):
     case = read_case(folder)
-    inputs, expected = read_arrays(case.inputs), read_arrays(case.expected)
+    inputs = read_arrays(case.inputs)
+    if case.expected is None:  # it gives no result to compare, and need only be a valid, defined program
+        assert case.meta["verdict"] in ("compile-error", "crash")
+        expected = refinterp.run(case.program, inputs)
+    else:
+        expected = read_arrays(case.expected)
     judgement = refinterp.compare(case.program, inputs, expected, backend=case.backend)
     assert judgement.verdict.passed, judgement.describe()
+
+
+def test_each_row_starts_at_a_release_that_its_case_lists_as_bad():
+    rows = re.findall(r"^\| \[([^]]+)\]\(\.\./corpus.*\| ≤? ?([\d.]+) \|", LEDGER, re.MULTILINE)
+    assert len(rows) == len(FOLDERS)
+    for name, release in rows:
+        assert {release, "3.14.0"} <= set(read_case(ROOT / "corpus" / "findings" / name).meta["bad"]), name
