@@ -72,6 +72,9 @@ def _draw_product(graph: Graph, subject: Tensor | None) -> Product:
 
 def _draw_sizes(graph: Graph, product: Product, subject: Tensor | None) -> dict[str, Size]:
     sizes = dict(zip(product.left, subject.shape, strict=True)) if subject else {}
+    if not subject and product.loops.islower() and graph.draw.chance(0.2):
+        # GPUs take their fast paths, through shared memory and matrix units, only for whole tiles.
+        sizes = {letter: Size.of(graph.draw.choice((32, 64, 32, 16))) for letter in "mnk"}
     for letter in product.loops:
         if letter.isupper():
             sizes.setdefault(letter, Size.of(graph.draw.choice(_TILES[letter])))
