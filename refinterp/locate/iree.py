@@ -146,6 +146,12 @@ class DispatchObserver:
             outcome = stalled.get(capture.entry) or self._backend.execute([Job(capture.entry, (call,))])[0][0]
             if outcome.message.startswith(STALLED):
                 stalled[capture.entry] = outcome
+            elif outcome.verdict and outcome.verdict.failed:
+                # The model did compile, and for this backend it need not even have such a dispatch.
+                said = outcome.message.partition("\n")[0]
+                outcome = Outcome(
+                    verdict=Verdict.UNSUPPORTED, message=f"a {outcome.verdict} when run alone: {said}"
+                )
             yield replace(capture, outcome=outcome)
 
     def _dispatch(self, site: Site) -> tuple[str, Entry]:

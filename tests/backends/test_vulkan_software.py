@@ -78,3 +78,14 @@ def test_a_stall_in_loading_is_the_drivers_and_a_hang_in_running_is_not(tmp_path
     backend = resolve(f"vulkan@{build}", device="llvmpipe")
     backend = replace(backend, runner=replace(backend.runner, limits=Limits(seconds=1.5)))
     assert only(backend, doubling()).verdict is verdict
+
+
+def test_a_module_that_stalls_is_waited_for_once_and_not_for_each_call(tmp_path):
+    starts = tmp_path / "starts"
+    build = wrapped_build(tmp_path, runner=f'case "$*" in *--module=*) echo >> {starts}; sleep 600 ;; esac')
+    backend = resolve(f"vulkan@{build}", device="llvmpipe")
+    backend = replace(backend, runner=replace(backend.runner, limits=Limits(seconds=0.5)))
+    job = doubling()
+    [outcomes] = backend.execute([replace(job, calls=job.calls * 3)])
+    assert [outcome.verdict for outcome in outcomes] == [Verdict.UNSUPPORTED] * 3
+    assert starts.read_text().count("\n") == 2  # the first call, and the load that explains its timeout

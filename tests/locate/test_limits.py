@@ -64,6 +64,17 @@ def test_a_driver_that_stalls_on_one_shader_costs_only_that_row(tmp_path, monkey
     assert "no fault of IREE's" in report["dispatches"][1]["summary"]
 
 
+def test_a_dispatch_that_fails_to_compile_only_alone_is_not_blamed_for_a_stall(tmp_path, monkeypatch):
+    monkeypatch.setattr(software, "_BUILD_SECONDS", 0.5)
+    monkeypatch.setattr(software, "_BUILD_SHARE", 0)
+    refusal = 'if grep -q "flow.dispatch" "$1" && ! grep -q flow.tensor.trace "$1"; then exit 1; fi'
+    stall = 'case "$*" in *=vulkan*--module=*) sleep 600 ;; esac'
+    build = wrapped_build(tmp_path / "build", compiler=refusal, runner=stall)
+    report = located(tmp_path, network(GAINS[:1]), network_inputs(), "--backend", f"vulkan@{build}")
+    assert (report["status"], report["ending"], verdicts(report)) == (3, "not-run", ["unsupported"])
+    assert "compile-error when run alone" in report["dispatches"][0]["summary"]
+
+
 @pytest.mark.parametrize(
     ("command", "model", "inputs"),
     [

@@ -1,6 +1,6 @@
 """Running on a software driver, whose own shader compiler can take far longer than the code it builds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from refinterp.backends.base import Outcome
@@ -22,6 +22,8 @@ _BUILD_SHARE = 1 / 30  # of a longer time limit
 @dataclass(frozen=True)
 class SoftwareRunner(Runner):
     loader: tuple[str, ...]  # `command` with nothing added, for loading a module and no more
+    # A stall is the whole module's, so its other calls, and the rest of its batch, need not wait for it.
+    stalls: dict[Path, Outcome] = field(default_factory=dict, compare=False, repr=False)
 
     def call(self, invocation: Invocation, module: Path) -> Outcome:
         contents = bytearray(module.read_bytes())
@@ -34,6 +36,8 @@ class SoftwareRunner(Runner):
 
     def _call_unless_stalled(self, invocation: Invocation, module: Path) -> Outcome:
         """Under a long limit we look for a stall first. Under a short one, only to explain a timeout."""
+        if module in self.stalls:
+            return self.stalls[module]
         seconds = self.limits.seconds
         patience = replace(self.limits, seconds=min(seconds, max(_BUILD_SECONDS, seconds * _BUILD_SHARE)))
         if patience != self.limits:
@@ -47,4 +51,5 @@ class SoftwareRunner(Runner):
         if loading.exceeded is not Exceeded.TIME:
             return None
         message = f"{STALLED}\nthe module did not load in {patience.seconds:g} s"
-        return Outcome(verdict=Verdict.UNSUPPORTED, message=message)
+        self.stalls[module] = Outcome(verdict=Verdict.UNSUPPORTED, message=message)
+        return self.stalls[module]
