@@ -78,10 +78,23 @@ def edited(base: Specimen, edit: Edit) -> tuple[Specimen, ...]:
         tidy(draft)
     except (InapplicableError, LookupError, ValueError):  # an op has a form that the edit did not foresee
         return ()
+    if _bypasses_the_workload(base.draft, draft):
+        return ()
     for inputs in [draft.inputs, *filter(None, [draft.spare_inputs])]:
         with suppress(InapplicableError):
             specimens.append(examine(replace(draft, inputs=inputs)))
     return tuple(specimen for specimen in specimens if specimen.defined or not base.defined)
+
+
+def _bypasses_the_workload(before: Draft, after: Draft) -> bool:
+    """A dispatch must take its sizes through their ordinals. IREE relies on it, and no verifier checks."""
+
+    def read(draft: Draft, *, by_ordinals: bool) -> set[str]:
+        ops = (op for op in draft.function.walk() if op.name.endswith("workload.ordinal") == by_ordinals)
+        return {value for op in ops for value in op.operands}
+
+    marked = read(before, by_ordinals=True) - read(before, by_ordinals=False)
+    return not marked.isdisjoint(read(after, by_ordinals=False))
 
 
 def examine(draft: Draft) -> Specimen:

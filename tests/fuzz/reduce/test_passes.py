@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from refinterp_fuzz.generate import generate_case
+from refinterp_fuzz.generate import Options, generate_case
 from refinterp_fuzz.reduce import passes
 from refinterp_fuzz.reduce.passes import bodies, dispatches, graph, shapes, values
 from refinterp_fuzz.reduce.specimen import edited, examine
@@ -181,6 +181,22 @@ def test_plainer_inputs_still_fit_a_narrow_type():
     specimen = examine(draft_of(load(text).entry(), (np.int8([-2, -1, 0, 1] * 2),), ()))
     candidates = [one for edit in values.plain_inputs(specimen) for one in edited(specimen, edit)]
     assert [one.inputs[0].tolist() for one in candidates] == [[1] * 8]
+
+
+def test_a_dispatch_keeps_reading_its_sizes_through_their_ordinals():
+    cases = (generate_case(1, index, Options(only=("dispatch", "matmul"))) for index in range(99))
+    case = next(case for case in cases if "workload.ordinal" in case.text)
+    specimen = examine(draft_of(case.entry, case.input_sets[0], ()))
+    edits = [edit for propose in passes.STRUCTURE for edit in propose(specimen)]
+    entries = [one.entry for edit in edits for one in edited(specimen, edit)]
+    readers = {
+        op.name
+        for entry in entries
+        for op in entry.function.walk()
+        if entry.form is case.form
+        and any(port.value in op.operands for port in entry.inputs if not port.access)
+    }
+    assert readers == {"iree_tensor_ext.dispatch.workload.ordinal"}
 
 
 def generated(index):
