@@ -18,7 +18,11 @@ def empty(graph: Graph, shape: Shape, element: ElementType) -> Tensor:
 
 
 def fill(graph: Graph, shape: Shape, element: ElementType, value: Any) -> Tensor:
-    scalar, init = graph.constant(value, element), empty(graph, shape, element)
+    return fill_with(graph, shape, element, graph.constant(value, element))
+
+
+def fill_with(graph: Graph, shape: Shape, element: ElementType, scalar: str) -> Tensor:
+    init = empty(graph, shape, element)
     op = f"linalg.fill ins({scalar} : {element}) outs({typed([init])}) -> {init.type}"
     return graph.emit(op, shape, element)
 

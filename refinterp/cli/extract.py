@@ -1,7 +1,6 @@
 """`refinterp extract`: list and write a model's dispatches."""
 
 import sys
-from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -30,7 +29,7 @@ def command(
 
     `refinterp check DIR` then checks them all on made-up inputs.
     """
-    require_room(out, case_files_in(out), [path])
+    options.refuse_overwriting_in(out, case_files_in(out), [path])
     limits = replace(LIMITS, seconds=timeout or LIMITS.seconds)
     backend = resolve(spec or options.DEFAULT_BACKEND, flags=flags, limits=limits)
     if not isinstance(backend, IreeBackend):
@@ -52,11 +51,3 @@ def command(
         calls = f"  ({dispatch.calls} calls)" * (dispatch.calls > 1)
         click.echo(f"{dispatch.name}  {dispatch.location}{calls}")
     click.echo(f"{len(dispatches)} written to {out}")
-
-
-def require_room(out: Path, targets: Iterable[Path], sources: Sequence[Path | None]) -> None:
-    """`targets` are the files in `out` that may be replaced, and `sources` are what the command reads."""
-    if blocker := next((path for path in (out, *out.parents) if path.exists() and not path.is_dir()), None):
-        raise InputError(f"--out {out} needs a folder, but {blocker} is a file")
-    for target in targets:
-        options.refuse_overwriting("--out", target, *sources)

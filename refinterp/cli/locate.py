@@ -15,7 +15,6 @@ from refinterp.backends.toolchains import find_toolchain
 from refinterp.backends.tvm import TvmBackend
 from refinterp.cases.arrays import bind_inputs
 from refinterp.cli import options
-from refinterp.cli.extract import require_room
 from refinterp.errors import InputError
 from refinterp.ir.types import Array
 from refinterp.locate.endings import Ending
@@ -80,7 +79,7 @@ def command(
     files = [Path(text.partition("@")[2]) for text in input_texts] + [
         scope_and_file(p)[1] for p in parameters
     ]
-    require_room(out, [out / PAGE, *case_files_in(out)], [path, inputs_path, *files])
+    options.refuse_overwriting_in(out, [out / PAGE, *case_files_in(out)], [path, inputs_path, *files])
     toolchain = backend.compiler.toolchain if isinstance(backend, IreeBackend) else find_toolchain(None)
     with scratch() as folder:
         _progress(f"reading {path}")

@@ -125,6 +125,14 @@ def refuse_overwriting(option: str, target: Path | None, *sources: Path | None) 
             raise InputError(f"{option} would overwrite {source}; name another place")
 
 
+def refuse_overwriting_in(out: Path, targets: Sequence[Path], sources: Sequence[Path | None]) -> None:
+    """`targets` are the files in `out` that may be replaced, and `sources` are what the command reads."""
+    if blocker := next((path for path in (out, *out.parents) if path.exists() and not path.is_dir()), None):
+        raise InputError(f"--out {out} needs a folder, but {blocker} is a file")
+    for target in targets:
+        refuse_overwriting("--out", target, *sources)
+
+
 def load_program(file: str | Path, resources: Path | None = None) -> Program:
     """A file, or stdin for `-`, with its notes printed."""
     program = load("-" if str(file) == "-" else Path(file), resources=resources)

@@ -8,6 +8,19 @@ from refinterp.backends import Call, Job
 from refinterp.backends.toolchains import find_toolchain
 from refinterp.ir import load
 
+WIDE_INDEX = """func.func @main(%x: tensor<2xi32>) -> tensor<2xi32> {
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%x : tensor<2xi32>) {
+  ^bb0(%a: i32):
+    %i = arith.index_cast %a : i32 to index
+    %square = arith.muli %i, %i : index
+    %million = arith.constant 1000000 : index
+    %small = arith.divsi %square, %million : index
+    %y = arith.index_cast %small : index to i32
+    linalg.yield %y : i32
+  } -> tensor<2xi32>
+  return %r : tensor<2xi32>
+}"""
+
 
 def job_of(text, inputs, *result_shapes):
     return Job(load(text).entry(), (Call(tuple(inputs), result_shapes),))

@@ -12,6 +12,7 @@ from refinterp.backends.base import Hazard
 from refinterp.checking import Request, check_all, prepare
 from refinterp.oracle.inputs import make_inputs
 from refinterp.testing import assert_correct
+from tests.backends.programs import WIDE_INDEX
 from tests.checking.faults import Faulty
 from tests.oracle.programs import convolution, elementwise, function, matmul
 
@@ -87,19 +88,7 @@ def test_undefined_inputs_never_reach_the_backend_and_another_set_still_decides(
 
 
 def test_an_index_past_32_bits_is_no_fault_of_a_backend_whose_index_has_32():
-    text = function(
-        ["tensor<2xi32>"],
-        "tensor<2xi32>",
-        """%r = linalg.map ins(%a : tensor<2xi32>) outs(%a : tensor<2xi32>) (%x: i32, %out: i32) {
-          %i = arith.index_cast %x : i32 to index
-          %square = arith.muli %i, %i : index
-          %million = arith.constant 1000000 : index
-          %small = arith.divsi %square, %million : index
-          %y = arith.index_cast %small : index to i32
-          linalg.yield %y : i32
-        }""",
-    )
-    report = refinterp.check(text, [[100_000, 3000]], ["vulkan", "llvm-cpu"])
+    report = refinterp.check(WIDE_INDEX, [[100_000, 3000]], ["vulkan", "llvm-cpu"])
     assert [check.verdict for check in report] == [Verdict.UNSUPPORTED, Verdict.EXACT]
 
 

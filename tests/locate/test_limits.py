@@ -4,21 +4,8 @@ import numpy as np
 import pytest
 
 from refinterp.backends.vulkan import software
-from tests.backends.programs import wrapped_build
+from tests.backends.programs import WIDE_INDEX, wrapped_build
 from tests.locate.models import GAINS, located, network, network_inputs, run, verdicts
-
-WIDE_INDEX = """func.func @main(%x: tensor<2xi32>) -> tensor<2xi32> {
-  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%x : tensor<2xi32>) {
-  ^bb0(%a: i32):
-    %i = arith.index_cast %a : i32 to index
-    %square = arith.muli %i, %i : index
-    %million = arith.constant 1000000 : index
-    %small = arith.divsi %square, %million : index
-    %y = arith.index_cast %small : index to i32
-    linalg.yield %y : i32
-  } -> tensor<2xi32>
-  return %r : tensor<2xi32>
-}"""
 
 
 @pytest.mark.parametrize(

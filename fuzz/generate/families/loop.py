@@ -95,9 +95,8 @@ def _branch(graph: Graph, subject: Tensor) -> list[Tensor]:
 
 def build(graph: Graph, subject: Tensor | None) -> list[Tensor]:
     subject = subject or start(graph, (2, 3, 2, 1))
-    return graph.draw.weighted({_rows: 2 * (subject.rank > 1), _swaps: 1, _counted: 1.5, _branch: 1})(
-        graph, subject
-    )
+    form = graph.draw.weighted({_rows: 2 * (subject.rank > 1), _swaps: 1, _counted: 1.5, _branch: 1})
+    return form(graph, subject)
 
 
 FAMILIES = (Family("loop", build, 2, Kind.NUMBER, range(1, 4)),)

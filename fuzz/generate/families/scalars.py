@@ -12,7 +12,7 @@ from ..indices import places
 from ..operands import operand, start
 from ..scalar_ops import arithmetic
 from ..sizes import ONE, Size, static_shape
-from ..statements import Tensor, listed, tensor_type, typed
+from ..statements import Tensor, listed, tensor_type
 
 
 def _place(graph: Graph, tensor: Tensor) -> str:
@@ -45,11 +45,10 @@ def scalar(graph: Graph, subject: Tensor | None) -> list[Tensor]:
         return [graph.emit(op, shape, element)]
     if graph.uses(Feature.RARE_OPS):
         sizes = "" if subject.static else f"[{graph.dynamic_sizes(shape)}]"
-        op = f"tensor.splat {value}{sizes} : {subject.type}"
+        spread = graph.emit(f"tensor.splat {value}{sizes} : {subject.type}", shape, element)
     else:
-        init = views.empty(graph, shape, element)
-        op = f"linalg.fill ins({value} : {element}) outs({typed([init])}) -> {init.type}"
-    spread, body = graph.emit(op, shape, element), Body(graph, shape)
+        spread = views.fill_with(graph, shape, element, value)
+    body = Body(graph, shape)
     op = arithmetic(draw.choice(("sub", "add")), kind_of(element))
     return body.write([body.apply(op, body.read(subject), body.read(spread))])
 
