@@ -14,12 +14,10 @@ from refinterp.backends.harness import Harness, Target, build
 from refinterp.backends.harness.hal import dumped_target
 from refinterp.backends.pipelines import chosen_pipelines, dump_flags, job_named_in
 from refinterp.backends.runner import Runner
-from refinterp.ir.program import Form
 from refinterp.verdict import Verdict
 
 _WORTH_HALVING = 5  # jobs; fewer are compiled one by one
 _LARGEST_BATCH = 32
-_INLINE = "flow.dispatch.workgroups"
 _SHAPES_DISPATCHES = re.compile(
     r"-+iree-(dispatch-creation|global-opt|preprocessing|opt-data-tiling|opt-level)"
 )
@@ -124,14 +122,14 @@ def _retreat(
     configured = dumped_target(job.entry) is not None and "translation_info" in harness.text
     if configured and failure.verdict is Verdict.COMPILE_ERROR:  # IREE does not take back all that it dumps
         return replace(target, runs=lambda dumped: False), "the dumped configuration"
-    inlined = job.entry.form is Form.FLOW and _INLINE in harness.text and _INLINE not in job.entry.text
     if (
-        inlined
+        harness.inlined[0]
         and failure.verdict is not Verdict.TIMEOUT
         and any(map(_SHAPES_DISPATCHES.match, compiler.flags))
     ):
         # Such flags leave an executable alone. They reach into this dispatch only through our spelling.
-        return replace(target, may_inline=False), f"the dispatch as {_INLINE}, so it got an executable"
+        refused = "the dispatch as flow.dispatch.workgroups, so it got an executable"
+        return replace(target, may_inline=False), refused
     return None
 
 

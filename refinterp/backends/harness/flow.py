@@ -78,9 +78,8 @@ def flow_subject(entry: Entry, suffix: str, target: Target) -> Subject:
     altered = executables.loses_casts(entry, target) or _loses_unit_dims(entry)
     if altered and target.may_inline and len(ops) == 1:
         inline = dispatch("flow.dispatch.workgroups", _as_regions(code.function, count))
-        return Subject(
-            "", inline.write_call, tuple(notes), re.sub(r"\W", "_", f"run_{entry.name}", flags=re.ASCII)
-        )
+        caller_name = re.sub(r"\W", "_", f"run_{entry.name}", flags=re.ASCII)
+        return Subject("", inline.write_call, tuple(notes), caller_name, inlined=True)
     name = editing.symbol(editing.name_of(code.function))
     text = executables.executable("flow", name, count, ops, entry, target)
     return Subject(

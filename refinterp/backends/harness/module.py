@@ -26,6 +26,7 @@ class Harness:
     refusals: Mapping[int, str]  # the jobs that are not in the module, and why
     first_lines: tuple[int, ...]  # of each job, and then the line after the last
     invocations: tuple[tuple[Invocation, ...], ...]
+    inlined: tuple[bool, ...]  # for each job: whether we rewrote it as `flow.dispatch.workgroups`
 
     def invocation(self, job: int, call: int) -> Invocation:
         return self.invocations[job][call]
@@ -41,6 +42,7 @@ class _Piece:
     text: str = ""
     invocations: tuple[Invocation, ...] = ()
     notes: tuple[str, ...] = ()
+    inlined: bool = False
 
 
 def build(jobs: Sequence[Job], target: Target) -> Harness:
@@ -60,6 +62,7 @@ def build(jobs: Sequence[Job], target: Target) -> Harness:
         refusals,
         tuple(accumulate((text.count("\n") for text in texts), initial=1)),
         tuple(piece.invocations for piece in pieces),
+        tuple(piece.inlined for piece in pieces),
     )
 
 
@@ -76,7 +79,8 @@ def _piece(job: Job, suffix: str, target: Target) -> _Piece:
         subject = _subject(job, suffix, target)
         text, invocations = _with_callers(subject, job, suffix, target)
     text = editing.with_symbols_suffixed(text, suffix, keep=target.devices or ())
-    return _Piece(f"{text}\n{editing.blobs_for(text, entry, suffix)}", invocations, subject.notes)
+    text = f"{text}\n{editing.blobs_for(text, entry, suffix)}"
+    return _Piece(text, invocations, subject.notes, subject.inlined)
 
 
 def _subject(job: Job, suffix: str, target: Target) -> Subject:

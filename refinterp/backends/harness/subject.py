@@ -15,3 +15,4 @@ class Subject:
     write_call: Callable[[Caller, Call], None]
     notes: tuple[str, ...] = ()
     caller_name: str = "run"  # the compiler names the dispatches in a function after it
+    inlined: bool = False  # whether a dispatch was rewritten as `flow.dispatch.workgroups`
