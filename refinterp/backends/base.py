@@ -44,6 +44,7 @@ class Outcome:
     commands: tuple[str, ...] = ()  # plain shell lines that reproduce it
     pipelines: tuple[str, ...] = ()  # the code-generation pipelines and techniques that the compiler chose
     hazards: tuple[Hazard, ...] = ()  # the code is right only if their outputs are right too
+    doubt: str = ""  # why wrong outputs would prove nothing against the compiler. Right ones are still right
 
 
 class Backend(Protocol):

@@ -34,10 +34,14 @@ def execute(plans: Sequence[Plan], backend: Backend) -> list[Check]:
     sent = [plan for plan in plans if plan.runnable]
     jobs = [Job(plan.entry, tuple(map(call_for, plan.runnable))) for plan in sent]
     outcomes = dict(zip(sent, backend.execute(jobs) if jobs else [], strict=True))
-    return [
-        _conclude(plan, dict(zip(plan.runnable, outcomes.get(plan, []), strict=True)), backend)
-        for plan in plans
-    ]
+    checks = []
+    for plan in plans:
+        own = dict(zip(plan.runnable, outcomes.get(plan, []), strict=True))
+        if len(sent) > 1 and any(_rests_on_a_doubt(*run) for run in own.items()):
+            checks += execute([plan], backend)  # the doubt may be about another job's code
+        else:
+            checks.append(_conclude(plan, own, backend))
+    return checks
 
 
 def index_is_too_narrow(backend: Backend, reference: Reference) -> bool:
@@ -45,10 +49,18 @@ def index_is_too_narrow(backend: Backend, reference: Reference) -> bool:
     return isinstance(backend, IreeBackend) and backend.support.narrow_index and reference.wide_index
 
 
+def _rests_on_a_doubt(reference: Reference, outcome: Outcome) -> bool:
+    return bool(outcome.doubt) and judge_against(reference, outcome.outputs or ()).verdict.failed
+
+
 def _check_on(backend: Backend, reference: Reference, outcome: Outcome | None) -> Check:
     check = _check_one(reference, outcome, backend.spec)
     if check.verdict.failed and index_is_too_narrow(backend, reference):
         return _check_one(reference, Outcome(verdict=Verdict.UNSUPPORTED, message=NARROW_INDEX), backend.spec)
+    if check.verdict.failed and outcome and outcome.doubt:
+        return _check_one(
+            reference, Outcome(verdict=Verdict.UNSUPPORTED, message=outcome.doubt), backend.spec
+        )
     return check
 
 

@@ -89,7 +89,7 @@ def _past_a_limit(evidence: Evidence, agreement: Agreement | None) -> Conclusion
     step = next((step for step in evidence.steps if step.excused), None)
     reason = step and step.summary
     if whole and not reason and ((failure and failure.failed) or (agreement and agreement.evidence)):
-        reason = excuse(evidence.backend, whole.bounded or whole.reference)
+        reason = excuse(evidence.backend, whole.bounded or whole.reference) or evidence.unobserved.doubt
     if not reason:
         return None
     headline = "the backend does not claim to compute this model" + (f", from {step.name} on" if step else "")

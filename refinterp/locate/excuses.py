@@ -2,7 +2,9 @@
 
 from refinterp.backends.base import Backend, Job
 from refinterp.backends.iree import IreeBackend
+from refinterp.backends.vulkan.software import SoftwareRunner
 from refinterp.checking.execution import NARROW_INDEX, index_is_too_narrow
+from refinterp.checking.plan import call_for
 from refinterp.oracle import Reference
 
 
@@ -11,3 +13,12 @@ def excuse(backend: Backend, reference: Reference) -> str | None:
     if index_is_too_narrow(backend, reference):
         return NARROW_INDEX
     return backend.objection(Job(reference.entry, ())) if isinstance(backend, IreeBackend) else None
+
+
+def doubt_about(backend: Backend, reference: Reference) -> str | None:
+    """Why wrong outputs of this part would prove nothing. Only its own code can tell, so it runs alone."""
+    runner = backend.runner if isinstance(backend, IreeBackend) else None
+    if not (isinstance(runner, SoftwareRunner) and runner.stops_loops):
+        return None
+    [[outcome]] = backend.execute([Job(reference.entry, (call_for(reference),))])
+    return outcome.doubt or None

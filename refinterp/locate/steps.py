@@ -14,7 +14,7 @@ from refinterp.interpreter import Settings
 from refinterp.interpreter.tensor import UNINITIALIZED
 from refinterp.ir.types import Array, FloatType
 from refinterp.locate.drift import Sample, error_of
-from refinterp.locate.excuses import excuse
+from refinterp.locate.excuses import doubt_about, excuse
 from refinterp.locate.observer import Capture
 from refinterp.oracle import Reference
 from refinterp.oracle.sharpness import Sharpness
@@ -95,11 +95,15 @@ class StepJudge:
         step = replace(step, error=error, undefined=undefined_cause(reference))
         if _could_hide_a_fault(check, error):
             check = self._decided(check, replay)
-        if check.verdict.failed and (reason := excuse(self.backend, check.reference)):
+        if check.verdict.failed and (reason := self._excuse(check)):
             return replace(step, summary=reason, excused=True), check
         return replace(
             step, verdict=check.verdict, summary=check.summary, details=tuple(check.details())
         ), check
+
+    def _excuse(self, check: Check) -> str | None:
+        reason = excuse(self.backend, check.reference)
+        return reason or (doubt_about(self.backend, check.reference) if check.judgement else None)
 
     def _decided(self, check: Check, replay: _Replay) -> Check:
         if check.entry.name in self._cleared:

@@ -92,3 +92,11 @@ def wrapped_build(folder, *, compiler="", runner="", release=None):
         (folder / name).write_text(f'#!/bin/sh\n{body}\nexec {shlex.quote(str(tool))} "$@"\n')
         (folder / name).chmod(0o755)
     return folder
+
+
+def total_of(size):
+    """A sum of `size` integers. One thread of a shader runs all of it, unless the size is a round number."""
+    return f"""func.func @main(%x: tensor<{size}xi32>, %start: tensor<i32>) -> tensor<i32> {{
+      %r = linalg.reduce {{ arith.addi }} ins(%x : tensor<{size}xi32>) outs(%start : tensor<i32>) dimensions = [0]
+      return %r : tensor<i32>
+    }}"""

@@ -1,4 +1,4 @@
-"""Mesa's software driver, and shaders that it is slow to build."""
+"""Mesa's software driver, and shaders that it is slow to build or gets wrong."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ import pytest
 import refinterp
 from refinterp.backends import resolve
 from refinterp.backends.process import Limits
+from refinterp.backends.vulkan.atomics import relax_atomics
 from refinterp.backends.vulkan.tables import share_tables
 from refinterp.verdict import Verdict
 from tests.backends.programs import doubling, only, wrapped_build
@@ -37,6 +38,21 @@ def test_a_shader_with_many_copies_of_its_weights_is_built_and_right():
     [check] = refinterp.check(CONVOLUTION, [x], "vulkan")
     assert check.actual[0].tolist() == np.einsum("chw,fc->fhw", x.astype(int), WEIGHTS).tolist()
     assert any("constant table" in note for note in check.notes)
+
+
+@pytest.mark.parametrize(("element", "dtype"), [("i8", np.int8), ("i16", np.int16)])
+def test_narrow_stores_in_a_loop_that_few_threads_run_are_kept(element, dtype):
+    table, rows = f"tensor<3x2x2x2x{element}>", f"tensor<32x2x2x2x{element}>"
+    program = f"""func.func @main(%x: {table}, %at: tensor<32x1xi32>) -> {rows} {{
+      %empty = tensor.empty() : {rows}
+      %r = iree_linalg_ext.gather dimension_map = [0]
+          ins(%x, %at : {table}, tensor<32x1xi32>) outs(%empty : {rows}) -> {rows}
+      return %r : {rows}
+    }}"""
+    x, at = np.arange(1, 25, dtype=dtype).reshape(3, 2, 2, 2), np.arange(32, dtype=np.int32) % 3
+    [check] = refinterp.check(program, [x, at[:, None]], "vulkan:baseline")
+    assert check.actual[0].tolist() == x[at].tolist()
+    assert any("relaxed order" in note for note in check.notes)
 
 
 def shader(*body):
@@ -70,6 +86,19 @@ def test_a_variable_that_may_be_written_again_is_left_alone(use):
     module = shader(*lookup(10, 1), *lookup(30, 1), use)
     assert not share_tables(module)
     assert module == shader(*lookup(10, 1), *lookup(30, 1), use)
+
+
+def test_only_the_order_of_an_atomic_and_or_or_is_relaxed():
+    def atomics(order):
+        """A 16-bit and a 32-bit zero, an order, then OpAtomicAnd, OpAtomicOr and OpAtomicExchange."""
+        constants = (21, 3, 16, 0), (21, 4, 32, 0), (43, 3, 5, 0), (43, 4, 6, 0x48), (43, 4, 7, 0)
+        uses = (240, 4, 10, 20, 21, order, 22), (241, 4, 11, 20, 21, order, 22), (229, 4, 12, 20, 21, 6, 22)
+        return shader(*constants, *uses)
+
+    module = atomics(6)
+    assert relax_atomics(module)
+    assert module == atomics(7)
+    assert not relax_atomics(module)
 
 
 @pytest.mark.parametrize(("when", "verdict"), [("*", Verdict.UNSUPPORTED), ("*--output=*", Verdict.TIMEOUT)])

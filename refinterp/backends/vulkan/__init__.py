@@ -1,7 +1,8 @@
 """`vulkan`: executed on a GPU or on a software driver, and compiled for what that device really has.
 
 `devices` finds the devices, by way of the script `query`. `targets` fits IREE's target to one.
-`software` and `tables` cope with the slow shader compiler of a software driver.
+`software` copes with the faults of a software driver: `tables` and `atomics` edit the `spirv`, and
+`loops` reads it.
 """
 
 from dataclasses import replace
@@ -55,7 +56,9 @@ def create(choice: Choice) -> IreeBackend:
         runner = NoDevice(_ELSEWHERE, choice.limits, reason, EXPORT_REMEDY)
     elif device:
         command, limits = (str(toolchain.runner), f"--device={device.uri}"), choice.limits
-        runner = SoftwareRunner(command, limits, command) if device.software else Runner(command, limits)
+        runner = Runner(command, limits)
+        if device.software:
+            runner = SoftwareRunner(command, limits, command, device.stops_loops)
         description = (
             f"{device.name}, {'software, ' if device.software else ''}subgroups of {device.subgroup_size}"
         )

@@ -13,6 +13,7 @@ from refinterp.backends.toolchains import Toolchain
 
 REWRITTEN_RUNTIME = "3.12.0"  # the first release with today's Vulkan driver
 
+_ENDLESS_MESA = (26, 2)  # the oldest that was seen to let a loop run on
 _PROBE_LIMITS = Limits(seconds=30)
 _INTEGRATED, _DISCRETE, _VIRTUAL, _SOFTWARE = 1, 2, 3, 4  # VkPhysicalDeviceType
 _PREFERENCE = {_DISCRETE: 0, _INTEGRATED: 1, _VIRTUAL: 2}
@@ -29,6 +30,7 @@ class VulkanDevice:
     shared_memory: int
     threads: int
     workgroup_sizes: tuple[int, ...]
+    stops_loops: bool = False  # whether it ends a thread's loops after so many rounds
 
 
 @cache
@@ -49,9 +51,16 @@ def find_devices(toolchain: Toolchain) -> tuple[VulkanDevice, ...]:
             found["shared_memory"],
             found["threads"],
             tuple(found["workgroup_sizes"]),
+            _stops_loops(UUID(found["uuid"])),
         )
         for found in described
     )
+
+
+def _stops_loops(uuid: UUID) -> bool:
+    """Mesa's software driver spells its version in its UUID."""
+    version = re.match(rb"mesa(\d+)\.(\d+)", uuid.bytes)
+    return version is not None and (int(version[1]), int(version[2])) < _ENDLESS_MESA
 
 
 def _uri(toolchain: Toolchain, uuid: UUID) -> str:

@@ -1,5 +1,6 @@
-"""Running on a software driver, whose own shader compiler can take far longer than the code it builds."""
+"""Running on a software driver, so that the faults of its own shader compiler are not laid on IREE."""
 
+import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from refinterp.backends.base import Outcome
 from refinterp.backends.harness import Invocation
 from refinterp.backends.process import Exceeded, Limits, run
 from refinterp.backends.runner import Runner
+from refinterp.backends.vulkan.atomics import relax_atomics
+from refinterp.backends.vulkan.loops import Sizes, most_rounds
 from refinterp.backends.vulkan.tables import share_tables
 from refinterp.verdict import Verdict
 
@@ -15,6 +18,16 @@ _SHARED = (
     "a shader's copies of a constant table were made to share one variable, which changes no value: "
     "Mesa's software driver can stall on it as it is"
 )
+_RELAXED = (
+    "the atomics of a shader's narrow stores were given the relaxed order, which changes no value: "
+    "Mesa's software driver can lose such stores as they are"
+)
+_MOST_ROUNDS = 65_535
+_STOPS_LOOPS = (
+    f"this Mesa stops a thread's loops after {_MOST_ROUNDS:,} rounds in all, and a shader may need more, "
+    "so wrong values need not be IREE's fault; Mesa 26.2 has no such limit"
+)
+_EDITS = ((share_tables, _SHARED), (relax_atomics, _RELAXED))
 _BUILD_SECONDS = 60.0
 _BUILD_SHARE = 1 / 30  # of a longer time limit
 
@@ -22,17 +35,21 @@ _BUILD_SHARE = 1 / 30  # of a longer time limit
 @dataclass(frozen=True)
 class SoftwareRunner(Runner):
     loader: tuple[str, ...]  # `command` with nothing added, for loading a module and no more
+    stops_loops: bool
     # A stall is the whole module's, so its other calls, and the rest of its batch, need not wait for it.
     stalls: dict[Path, Outcome] = field(default_factory=dict, compare=False, repr=False)
 
     def call(self, invocation: Invocation, module: Path) -> Outcome:
         contents = bytearray(module.read_bytes())
-        if not share_tables(contents):
-            return self._call_unless_stalled(invocation, module)
-        edited = module.with_stem(f"{module.stem}-shared")
-        edited.write_bytes(contents)
-        outcome = self._call_unless_stalled(invocation, edited)
-        return replace(outcome, notes=(*outcome.notes, _SHARED))
+        notes = [note for edit, note in _EDITS if edit(contents)]
+        if notes:
+            module = module.with_stem(f"{module.stem}-edited")
+            module.write_bytes(contents)
+        outcome = self._call_unless_stalled(invocation, module)
+        ran = outcome.verdict is None
+        if ran and self.stops_loops and most_rounds(contents, _sizes(invocation)) >= _MOST_ROUNDS:
+            outcome = replace(outcome, doubt=_STOPS_LOOPS)
+        return replace(outcome, notes=(*outcome.notes, *notes))
 
     def _call_unless_stalled(self, invocation: Invocation, module: Path) -> Outcome:
         """Under a long limit we look for a stall first. Under a short one, only to explain a timeout."""
@@ -53,3 +70,13 @@ class SoftwareRunner(Runner):
         message = f"{STALLED}\nthe module did not load in {patience.seconds:g} s"
         self.stalls[module] = Outcome(verdict=Verdict.UNSUPPORTED, message=message)
         return self.stalls[module]
+
+
+def _sizes(invocation: Invocation) -> Sizes:
+    shapes = [array.shape for array in invocation.arguments] + [window.shape for window in invocation.windows]
+    if not shapes:  # a model is called with flags, and its dispatches may be of any size
+        return Sizes()
+    # The harness passes a size as a lone 64-bit integer.
+    stated = [int(array) for array in invocation.arguments if not array.shape and array.dtype == "int64"]
+    longest = max([1, *stated, *(size for shape in shapes for size in shape)])
+    return Sizes(longest, max(longest, *map(math.prod, shapes)))
