@@ -26,6 +26,7 @@ STRUCTURE: tuple[Pass, ...] = (
     values.plain_types,
     bodies.plain_ops,
     values.drop_attributes,
+    dispatches.drop_arguments,
 )
 
 SIZES: tuple[Pass, ...] = (shapes.shrink,)

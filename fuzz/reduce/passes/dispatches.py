@@ -63,6 +63,18 @@ def _drop(draft: Draft, _specimen: Specimen, op_id: str) -> None:
     draft.body.ops.remove(draft.op(op_id))
 
 
+def drop_arguments(specimen: Specimen) -> Iterator[Edit]:
+    """Drop what a `flow` dispatch does not use. This renumbers its bindings, so it is no mere tidying."""
+    draft = specimen.draft
+    if specimen.entry.form is Form.FLOW and (unused := set(draft.body.arguments) - draft.used()):
+        yield Edit(_drop_arguments, (frozenset(unused),))
+
+
+def _drop_arguments(draft: Draft, _specimen: Specimen, unused: frozenset[str]) -> None:
+    draft.body.arguments = [argument for argument in draft.body.arguments if argument not in unused]
+    draft.function.attributes.pop("arg_attrs", None)
+
+
 def _is_narrowing_cast(draft: Draft, op: Op) -> bool:
     if op.name != "tensor.cast":
         return False

@@ -199,6 +199,26 @@ def test_a_dispatch_keeps_reading_its_sizes_through_their_ordinals():
     assert readers == {"iree_tensor_ext.dispatch.workload.ordinal"}
 
 
+def test_a_dispatch_loses_the_arguments_that_it_does_not_use():
+    read, written = (
+        f"!iree_tensor_ext.dispatch.tensor<{way}only:tensor<2xf32>>" for way in ("read", "write")
+    )
+    whole = "offsets = [0], sizes = [2], strides = [1]"
+    text = f"""func.func @main(%idle: {read}, %x: {read}, %size: index, %y: {written}) {{
+      %0 = iree_tensor_ext.dispatch.tensor.load %x, {whole} : {read} -> tensor<2xf32>
+      iree_tensor_ext.dispatch.tensor.store %0, %y, {whole} : tensor<2xf32> -> {written}
+      return
+    }}"""
+    inputs = np.float32([1, 2]), np.float32([3, 4]), np.array(7)
+    specimen = examine(draft_of(load(text).entry(), inputs, ()))
+    [edit] = dispatches.drop_arguments(specimen)
+    [smaller] = edited(specimen, edit)
+    assert smaller.entry.form is specimen.entry.form
+    assert [array.tolist() for array in smaller.inputs] == [[3, 4]]
+    assert [array.tolist() for array in results(smaller)] == [[3, 4]]
+    assert not list(dispatches.drop_arguments(smaller))
+
+
 def generated(index):
     case = generate_case(7, index)
     return examine(draft_of(case.entry, case.input_sets[0], ()))
