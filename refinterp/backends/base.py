@@ -1,6 +1,6 @@
 """What every backend takes and gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -34,6 +34,15 @@ class Hazard:
 
 
 @dataclass(frozen=True)
+class Extent:
+    """How far a program's loops reach on some inputs. A backend sees only what goes in and comes out."""
+
+    longest: int  # the size of any dimension of any tensor, intermediate ones included
+    largest: int  # the elements of any tensor
+    endless: bool = False  # whether a kernel may hold a loop of the program's own, which no size bounds
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What came of one call. With no `verdict`, the code ran and `outputs` are for the oracle to judge."""
 
@@ -44,7 +53,8 @@ class Outcome:
     commands: tuple[str, ...] = ()  # plain shell lines that reproduce it
     pipelines: tuple[str, ...] = ()  # the code-generation pipelines and techniques that the compiler chose
     hazards: tuple[Hazard, ...] = ()  # the code is right only if their outputs are right too
-    doubt: str = ""  # why wrong outputs would prove nothing against the compiler. Right ones are still right
+    # Says why wrong outputs would prove nothing against the compiler, if so. Right ones are still right.
+    doubt: Callable[[Extent], str | None] | None = None
 
 
 class Backend(Protocol):

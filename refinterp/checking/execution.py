@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from refinterp.backends.base import Backend, Job, Outcome
 from refinterp.backends.iree import IreeBackend
+from refinterp.checking.doubts import doubt_about
 from refinterp.checking.plan import Plan, Request, call_for, prepare
 from refinterp.checking.result import Check
 from refinterp.interpreter import Settings
@@ -36,12 +37,18 @@ def execute(plans: Sequence[Plan], backend: Backend) -> list[Check]:
     outcomes = dict(zip(sent, backend.execute(jobs) if jobs else [], strict=True))
     checks = []
     for plan in plans:
-        own = dict(zip(plan.runnable, outcomes.get(plan, []), strict=True))
-        if len(sent) > 1 and any(_rests_on_a_doubt(*run) for run in own.items()):
-            checks += execute([plan], backend)  # the doubt may be about another job's code
-        else:
-            checks.append(_conclude(plan, own, backend))
+        check = _conclude(plan, dict(zip(plan.runnable, outcomes.get(plan, []), strict=True)), backend)
+        if check.verdict.failed and (doubt := doubt_about(check.outcome, check.reference)):
+            alone = execute([plan], backend) if len(sent) > 1 else []  # the doubt may be about another job
+            check = next((one for one in alone if one.verdict.failed), _excused(check, doubt))
+        checks.append(check)
     return checks
+
+
+def _excused(check: Check, doubt: str) -> Check:
+    assert check.outcome is not None
+    outcome = replace(check.outcome, outputs=None, verdict=Verdict.UNSUPPORTED, message=doubt)
+    return _check_one(check.reference, outcome, check.backend)
 
 
 def index_is_too_narrow(backend: Backend, reference: Reference) -> bool:
@@ -49,18 +56,10 @@ def index_is_too_narrow(backend: Backend, reference: Reference) -> bool:
     return isinstance(backend, IreeBackend) and backend.support.narrow_index and reference.wide_index
 
 
-def _rests_on_a_doubt(reference: Reference, outcome: Outcome) -> bool:
-    return bool(outcome.doubt) and judge_against(reference, outcome.outputs or ()).verdict.failed
-
-
 def _check_on(backend: Backend, reference: Reference, outcome: Outcome | None) -> Check:
     check = _check_one(reference, outcome, backend.spec)
     if check.verdict.failed and index_is_too_narrow(backend, reference):
         return _check_one(reference, Outcome(verdict=Verdict.UNSUPPORTED, message=NARROW_INDEX), backend.spec)
-    if check.verdict.failed and outcome and outcome.doubt:
-        return _check_one(
-            reference, Outcome(verdict=Verdict.UNSUPPORTED, message=outcome.doubt), backend.spec
-        )
     return check
 
 

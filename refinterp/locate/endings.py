@@ -8,6 +8,7 @@ import numpy as np
 
 from refinterp.backends.base import Backend, Outcome
 from refinterp.backends.vulkan.software import STALLED
+from refinterp.checking.doubts import doubt_about
 from refinterp.locate.drift import relative_error
 from refinterp.locate.excuses import excuse
 from refinterp.locate.steps import Step, undefined_cause
@@ -89,7 +90,8 @@ def _past_a_limit(evidence: Evidence, agreement: Agreement | None) -> Conclusion
     step = next((step for step in evidence.steps if step.excused), None)
     reason = step and step.summary
     if whole and not reason and ((failure and failure.failed) or (agreement and agreement.evidence)):
-        reason = excuse(evidence.backend, whole.bounded or whole.reference) or evidence.unobserved.doubt
+        reason = excuse(evidence.backend, whole.bounded or whole.reference)
+        reason = reason or doubt_about(evidence.unobserved, whole.reference)
     if not reason:
         return None
     headline = "the backend does not claim to compute this model" + (f", from {step.name} on" if step else "")
@@ -113,6 +115,8 @@ def _wrong_program(evidence: Evidence, agreement: Agreement | None) -> Conclusio
 def _wrong_only_when_observed(evidence: Evidence) -> Conclusion | None:
     observed, whole = evidence.observed.outputs, evidence.whole
     if observed is None or whole is None or not (agreement := whole.agreement(observed)).evidence:
+        return None
+    if doubt_about(evidence.observed, whole.reference):
         return None
     only = "this shows only under observation: unobserved, the outputs are right"
     return _around(evidence, agreement.verdict, (*agreement.evidence, only, *_departure(evidence)))

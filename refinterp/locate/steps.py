@@ -14,7 +14,7 @@ from refinterp.interpreter import Settings
 from refinterp.interpreter.tensor import UNINITIALIZED
 from refinterp.ir.types import Array, FloatType
 from refinterp.locate.drift import Sample, error_of
-from refinterp.locate.excuses import doubt_about, excuse
+from refinterp.locate.excuses import doubt_when_alone, excuse
 from refinterp.locate.observer import Capture
 from refinterp.oracle import Reference
 from refinterp.oracle.sharpness import Sharpness
@@ -103,7 +103,7 @@ class StepJudge:
 
     def _excuse(self, check: Check) -> str | None:
         reason = excuse(self.backend, check.reference)
-        return reason or (doubt_about(self.backend, check.reference) if check.judgement else None)
+        return reason or (doubt_when_alone(self.backend, check.reference) if check.judgement else None)
 
     def _decided(self, check: Check, replay: _Replay) -> Check:
         if check.entry.name in self._cleared:

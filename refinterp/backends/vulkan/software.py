@@ -1,15 +1,15 @@
 """Running on a software driver, so that the faults of its own shader compiler are not laid on IREE."""
 
-import math
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from refinterp.backends.base import Outcome
+from refinterp.backends.base import Extent, Outcome
 from refinterp.backends.harness import Invocation
 from refinterp.backends.process import Exceeded, Limits, run
 from refinterp.backends.runner import Runner
 from refinterp.backends.vulkan.atomics import relax_atomics
-from refinterp.backends.vulkan.loops import Sizes, most_rounds
+from refinterp.backends.vulkan.loops import Loops
 from refinterp.backends.vulkan.tables import share_tables
 from refinterp.verdict import Verdict
 
@@ -46,9 +46,8 @@ class SoftwareRunner(Runner):
             module = module.with_stem(f"{module.stem}-edited")
             module.write_bytes(contents)
         outcome = self._call_unless_stalled(invocation, module)
-        ran = outcome.verdict is None
-        if ran and self.stops_loops and most_rounds(contents, _sizes(invocation)) >= _MOST_ROUNDS:
-            outcome = replace(outcome, doubt=_STOPS_LOOPS)
+        if self.stops_loops and outcome.verdict is None and (loops := Loops.of(contents)).functions:
+            outcome = replace(outcome, doubt=partial(_doubt, loops))
         return replace(outcome, notes=(*outcome.notes, *notes))
 
     def _call_unless_stalled(self, invocation: Invocation, module: Path) -> Outcome:
@@ -72,11 +71,5 @@ class SoftwareRunner(Runner):
         return self.stalls[module]
 
 
-def _sizes(invocation: Invocation) -> Sizes:
-    shapes = [array.shape for array in invocation.arguments] + [window.shape for window in invocation.windows]
-    if not shapes:  # a model is called with flags, and its dispatches may be of any size
-        return Sizes()
-    # The harness passes a size as a lone 64-bit integer.
-    stated = [int(array) for array in invocation.arguments if not array.shape and array.dtype == "int64"]
-    longest = max([1, *stated, *(size for shape in shapes for size in shape)])
-    return Sizes(longest, max(longest, *map(math.prod, shapes)))
+def _doubt(loops: Loops, extent: Extent) -> str | None:
+    return _STOPS_LOOPS if loops.most_rounds(extent) >= _MOST_ROUNDS else None
