@@ -44,6 +44,7 @@ class Change:
 @dataclass(frozen=True)
 class History:
     trials: Mapping[str, Trial]  # oldest release first
+    gives_none: bool = False  # the bug is known to give no result, so a wrong result is another bug
 
     @property
     def has_wrong_result(self) -> bool:
@@ -54,7 +55,8 @@ class History:
         verdict = self.trials[release].verdict
         if verdict.passed:
             return State.GOOD
-        bad = verdict in _WRONG if self.has_wrong_result else verdict.failed
+        seeks_wrong_result = self.has_wrong_result and not self.gives_none
+        bad = verdict.failed and (verdict in _WRONG) == seeks_wrong_result
         return State.BAD if bad else State.NO_RESULT
 
     def releases(self, *states: State) -> list[str]:
@@ -74,6 +76,7 @@ def bisect(
     choice: Choice,
     *,
     every: bool = False,
+    gives_none: bool = False,
     report: Callable[[str, Trial], None] | None = None,
 ) -> History:
     """Checks `request` on releases of the chosen backend: first the one that it names, or the newest."""
@@ -101,11 +104,17 @@ def bisect(
             report(release, trial)
         return trial
 
-    return search(sorted({*RELEASES, start}, key=release_order), start, attempt, every=every)
+    releases = sorted({*RELEASES, start}, key=release_order)
+    return search(releases, start, attempt, every=every, gives_none=gives_none)
 
 
 def search(
-    releases: Sequence[str], start: str, attempt: Callable[[str], Trial], *, every: bool = False
+    releases: Sequence[str],
+    start: str,
+    attempt: Callable[[str], Trial],
+    *,
+    every: bool = False,
+    gives_none: bool = False,
 ) -> History:
     """Tries as few of `releases` (oldest first) as it can, or else `every` one."""
     trials: dict[str, Trial] = {}
@@ -114,7 +123,7 @@ def search(
         for release in pending:
             if release not in trials:
                 trials[release] = attempt(release)
-        history = History({release: trials[release] for release in releases if release in trials})
+        history = History({release: trials[release] for release in releases if release in trials}, gives_none)
         # An old release's refusal is common, and no reason to stop looking for a wrong result.
         found = history.has_wrong_result or trials[start].verdict.failed
         untried = _around_changes(releases, history) if found else _widest_gap(releases, history)

@@ -55,7 +55,8 @@ def command(
     inputs = options.given_inputs(entry, inputs_path or (None if input_texts else case.inputs), input_texts)
     found = subject(entry, inputs, seed, Settings())
     options.notes(found.notes)
-    history = bisect(found.request, choice, every=every, report=_progress)
+    gives_none = case.meta.get("verdict") in (Verdict.CRASH, Verdict.COMPILE_ERROR, Verdict.TIMEOUT)
+    history = bisect(found.request, choice, every=every, gives_none=gives_none, report=_progress)
     decided = history.releases(State.BAD) or history.releases(State.GOOD) or list(history.trials)
     verdict = worst(history.trials[release].verdict for release in decided)
     if as_json:

@@ -75,6 +75,12 @@ def test_a_crash_is_the_bug_where_no_result_is_wrong():
     ]
 
 
+def test_a_known_crash_is_not_displaced_by_an_old_wrong_result():
+    history = searched("xxxxxxxxxxxx..........ccc", gives_none=True)
+    assert history.changes == [Change("21", "22", fixed=False)]
+    assert history.state("0") is State.NO_RESULT
+
+
 def test_every_change_reported_is_exact_and_no_wrong_result_is_missed():
     rng = random.Random(0)
     for _ in range(500):
