@@ -19,7 +19,9 @@ HIP_PRESETS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
 _DEFAULT_CUDA, _DEFAULT_HIP = "sm_80", "gfx942"
 
 _METAL_SUPPORT = Support({"*f64*": "Metal has no 64-bit floats"}, narrow_index=True)
-_HIP_SUPPORT = Support(diagnostics={r"types are not supported on gfx": "this GPU has other 8-bit floats"})
+_HIP_SUPPORT = Support(
+    diagnostics={r"types are not supported on (non-)?gfx": "this GPU lacks these 8-bit floats"}
+)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import subprocess
 import tempfile
 from dataclasses import replace
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -139,6 +140,8 @@ def test_the_users_flags_replace_ours():
         ("vmvx", "math.tan %x", "f32", np.ones(4, np.float32), "no instruction"),
         ("llvm-cpu", "math.sin %x", "f64", np.ones(4), "no C library"),
         ("metal", "arith.addf %x, %x", "f64", np.ones(4), "no 64-bit floats"),
+        ("hip:gfx942", "arith.addf %x, %x", "f8E5M2", np.ones(4, ml_dtypes.float8_e5m2), "8-bit"),
+        ("hip:gfx950", "arith.addf %x, %x", "f8E5M2FNUZ", np.ones(4, ml_dtypes.float8_e5m2fnuz), "8-bit"),
     ],
 )
 def test_a_known_limit_is_unsupported(spec, op, element, array, reason):
