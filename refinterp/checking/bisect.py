@@ -63,6 +63,12 @@ class History:
         return [release for release in self.trials if self.state(release) in states]
 
     @property
+    def still_wrong(self) -> bool:
+        """In the newest release that gives a result."""
+        decided = self.releases(State.GOOD, State.BAD)
+        return bool(decided) and self.state(decided[-1]) is State.BAD
+
+    @property
     def changes(self) -> list[Change]:
         return [
             Change(before, after, fixed=self.state(after) is State.GOOD)

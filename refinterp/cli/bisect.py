@@ -65,7 +65,7 @@ def command(
         )
     else:
         _print(history, every)
-    if choice.name == "llvm-cpu" and not choice.preset and not history.releases(State.BAD):
+    if choice.name == "llvm-cpu" and not choice.preset and not history.still_wrong:
         options.note("each release compiled for a generic CPU; try --backend llvm-cpu:host too")
     sys.exit(verdict.exit_status)
 
@@ -113,7 +113,7 @@ def _print(history: History, every: bool) -> None:
     for change in history.changes:
         what, was = ("fixed", "bad") if change.fixed else ("went wrong", "good")
         click.echo(f"{what} in {change.after} (last {was}: {change.before})")
-    if decided and history.state(decided[-1]) is State.BAD:
+    if history.still_wrong:
         click.echo(f"still wrong in {decided[-1]}, the newest release that gives a result")
     if history.releases(State.BAD) and not every:
         options.note("a bug can come and go between two releases that agree; --all tries every one")

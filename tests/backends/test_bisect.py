@@ -110,6 +110,7 @@ def test_a_release_that_lacks_a_flag_gives_no_result(case):
     result = CliRunner().invoke(main, ["bisect", case, "--compile-flag=--iree-opt-level=O1"])
     assert "20240828.999   no result" in result.stdout
     assert "fixed in 3.14.0 (last bad: 3.6.0)" in result.stdout
+    assert "try --backend llvm-cpu:host" in result.stderr  # it may be fixed for a generic CPU alone
 
 
 @pytest.mark.parametrize("argument", ["--compile-flag=--iree-no-such-flag", "--backend=llvm-cpu@./build"])
