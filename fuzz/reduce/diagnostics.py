@@ -16,7 +16,7 @@ _REASON = re.compile(r"Assertion .*|(?:LLVM ERROR|UNREACHABLE|\w+Sanitizer).*|(?
 _INCIDENTAL = (
     (r"\bloc\(.*|^.*\.(?:c|cc|cpp|h):\d+: ", ""),
     (r"^'(\w+)\.[\w.]+' op", r"'\1.*' op"),  # a verifier names whichever op it meets first
-    (r': %[\w#:]+ = "[\w.]+"\(.*', ""),  # the op itself, printed after its name
+    (r':? (?:%[\w#:]+ = )?"\w+\.[\w.]+"\(.*', ""),  # the op itself, printed in full
     (r"(undefined symbol): .*", r"\1"),
     (r"Cannot select: (?:t\d+|0x\w+): \S+ = (\S+).*", r"Cannot select: \1"),
     (r"(?:/[\w.+-]+){2,}(?::\d+)*", "PATH"),
@@ -24,7 +24,7 @@ _INCIDENTAL = (
     (r"\[[-\d, ?]*\]", "N"),
     (r"!?[\w.]*\b(?:tensor|memref|vector|struct|array|ptr)\b<>|\b(?:[su]?i\d+|b?f\d+\w*|index)\b(?!')", "T"),
     (r"'(?:T|[su]?i\d+|b?f\d+\w*|index)'", "T"),
-    (r"\b0x[0-9a-fA-F]+\b|-?\b\d[\dx.]*", "N"),
+    (r"\b0x[0-9a-fA-F]+\b|-?\b\d[\dx.]*|\b[ds]\d+\b", "N"),
     (r"\b([TN])(?:, [TN]\b)+", r"\1"),
     (r"\s+", " "),
 )
