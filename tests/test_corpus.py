@@ -37,3 +37,12 @@ def test_each_row_starts_at_a_release_that_its_case_lists_as_bad():
     assert len(rows) == len(FOLDERS)
     for name, release in rows:
         assert {release, "3.14.0"} <= set(read_case(ROOT / "corpus" / "findings" / name).meta["bad"]), name
+
+
+def test_the_headline_counts_are_those_of_the_rows():
+    opening, *sections = LEDGER.split("\n## ")
+    rows = [count for section in sections if (count := section.count("](../corpus/findings/"))]
+    stated = re.findall(r"\b(\d+) [a-z]", " ".join(opening.split("```")[0].split()))
+    assert [int(count) for count in stated] == [sum(rows), *rows]
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert f"{sum(rows)} bugs of IREE 3.14.0, {rows[0] + rows[1]} of them wrong results" in readme
