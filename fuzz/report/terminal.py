@@ -4,7 +4,8 @@ Every string is wrapped in `Text`, so that nothing from a diagnostic or a path i
 """
 
 import math
-from collections.abc import Collection, Iterator
+import shlex
+from collections.abc import Collection, Iterable, Iterator
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -69,7 +70,15 @@ def _findings_table(snapshot: Snapshot, known: Collection[str], most: int | None
     return table
 
 
+def _not_executed(snapshot: Snapshot) -> Iterator[str]:
+    for backend, counts in snapshot.verdicts.items():
+        if counts[Verdict.COMPILED] and not any(verdict.passed for verdict in counts):
+            ask = shlex.join(["refinterp", "backends", backend])
+            yield f"{backend} only compiled its cases, so no wrong result can show; `{ask}` says why"
+
+
 def _remarks(snapshot: Snapshot) -> Iterator[str]:
+    yield from _not_executed(snapshot)
     if snapshot.waiting:
         yield f"{counted(snapshot.waiting, 'hit')} waiting to be confirmed or reduced"
     if unconfirmed := int(snapshot.totals[Total.UNCONFIRMED]):
@@ -87,7 +96,7 @@ def _progress(pulse: Pulse, goal: Goal) -> str:
 
 
 class Log:
-    """A line for each finding as it is made or reduced, and one now and then for progress."""
+    """Lines for findings as they are made or reduced, for backends that only compile, and for progress."""
 
     def __init__(self, console: Console, store: Store, goal: Goal) -> None:
         self._console, self._store, self._goal = console, store, goal
@@ -98,13 +107,21 @@ class Log:
         self._tell_findings()
         if pulse.elapsed - self._last >= _LOG_EVERY:
             self._last = pulse.elapsed
+            self._tell_not_executed()
             self._console.out(_progress(pulse, self._goal), highlight=False)
 
     def close(self) -> None:
         self._tell_findings()
+        self._tell_not_executed()
+
+    def _tell_not_executed(self) -> None:
+        self._tell(map(printable, _not_executed(self._store.snapshot())))
 
     def _tell_findings(self) -> None:
-        for line in map(self._line, self._store.findings.values()):
+        self._tell(map(self._line, self._store.findings.values()))
+
+    def _tell(self, lines: Iterable[str]) -> None:
+        for line in lines:
             if line not in self._told:
                 self._told.add(line)
                 self._console.out(line, highlight=False)

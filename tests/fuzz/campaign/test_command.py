@@ -109,6 +109,19 @@ def test_cases_is_a_total_and_the_workers_do_not_change_them(tmp_path):
     assert [series["cases"] for series in other_seed["series"]] == [10, 1]
 
 
+def test_a_backend_that_only_compiles_is_named_in_the_log_and_the_status(tmp_path):
+    backends = ("--backend", "llvm-cpu:riscv64", "--backend", "llvm-cpu")
+    result = invoke("fuzz", tmp_path / "a", *SMALL, *backends, "--cases", 2, "--workers", 1)
+    assert result.exit_code == 0, result.output
+    for text in (result.stderr, invoke("status", tmp_path / "a").stdout):
+        assert text.count("only compiled its cases") == 1
+        assert "llvm-cpu:riscv64 only compiled its cases" in text
+
+
+def test_a_campaign_that_executed_nothing_is_undecided(tmp_path):
+    assert fuzz(tmp_path / "a", "--backend", "llvm-cpu:riscv64", "--cases", 2, status=3)["cases"] == 2
+
+
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_signal_leaves_no_process_and_no_temporary_file(tmp_path, number, status):
     spec, marker = hanging_once(tmp_path)
