@@ -40,7 +40,7 @@ def main() -> None:
         for backend in backends:
             for index, check in zip(indices, execute(plans[backend.accuracy], backend), strict=True):
                 verdicts[backend.spec][check.verdict] += 1
-                if check.judgement and check.verdict.failed:
+                if check.judgement is not None and check.verdict.failed:
                     blamed.update(check.judgement.functions)
                     folder = arguments.folder / f"{check.verdict}-{index}-{backend.spec}"
                     meta = {"summary": check.summary, "backend": backend.spec}

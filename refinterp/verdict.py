@@ -5,7 +5,7 @@ from enum import StrEnum
 
 
 class Verdict(StrEnum):
-    """What a check concluded, mildest first."""
+    """What a check concluded, mildest first. It is true only if it is a pass."""
 
     # What was not executed says nothing, so any executed check outranks it.
     UNSUPPORTED = "unsupported"
@@ -18,6 +18,9 @@ class Verdict(StrEnum):
     COMPILE_ERROR = "compile-error"
     CRASH = "crash"
     MISMATCH = "mismatch"
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     @property
     def severity(self) -> int:

@@ -217,7 +217,7 @@ class Reduction:
 def _picture(check: Check) -> str | None:
     """The error map of the first wrong result, with a digit for each cell."""
     wrong = next(
-        (one for one in (check.judgement.results if check.judgement else ()) if one.wrong_count), None
+        (one for one in (() if check.judgement is None else check.judgement.results) if one.wrong_count), None
     )
     if wrong is None:
         return None

@@ -53,7 +53,7 @@ class Signature:
 def signature_of(check: Check) -> Signature:
     """The signature of a check that failed."""
     verdict, backend = check.verdict, check.backend
-    if verdict is Verdict.INACCURATE and check.judgement:
+    if verdict is Verdict.INACCURATE and check.judgement is not None:
         return Signature(verdict, backend, traits=frozenset(check.judgement.functions))
     message = check.outcome.message if check.outcome else ""
     if verdict is Verdict.MISMATCH:  # only an emulator has a message, which starts with the kind of fault

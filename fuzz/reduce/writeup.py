@@ -81,7 +81,7 @@ def _sections(reduced: Reduced, tools: Reproducer | None) -> Iterator[str]:
             yield _fenced("mlir", tools.source)
         yield _fenced("sh", "\n".join(_commands(tools)))
     yield "## What happens"
-    said = check.outcome.message if check.outcome and not check.judgement else check.describe()
+    said = check.outcome.message if check.outcome and check.judgement is None else check.describe()
     yield _fenced("text", _without_folders(said.replace(check.backend, spec), tools))
     if check.expected is not None and check.actual is not None:
         for position, (expected, actual) in enumerate(zip(check.expected, check.actual, strict=True)):

@@ -56,6 +56,11 @@ class Outcome:
     # Says why wrong outputs would prove nothing against the compiler, if so. Right ones are still right.
     doubt: Callable[[Extent], str | None] | None = None
 
+    @property
+    def failed(self) -> bool:
+        """Whether the backend is at fault, whatever the oracle would say of any outputs."""
+        return self.verdict is not None and self.verdict.failed
+
 
 class Backend(Protocol):
     @property

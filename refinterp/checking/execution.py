@@ -93,7 +93,7 @@ def _conclude(plan: Plan, outcomes: dict[Reference, Outcome], backend: Backend) 
     )
     if check.verdict.failed and (check.verdict is not Verdict.INACCURATE or not plan.deciding):
         return check
-    if plan.deciding and check.judgement:
+    if plan.deciding and check.judgement is not None:
         deciding = [
             _check_on(backend, reference, outcomes[reference]) for reference in plan.deciding.references
         ]

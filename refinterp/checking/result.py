@@ -47,7 +47,7 @@ class Check:
         """The wrong elements and their pattern, and the start of what the backend said."""
         said = self.outcome.message.strip().splitlines() if self.outcome else []
         said = [line[:_DIAGNOSTIC_WIDTH] for line in said[self.judgement is None :][:_DIAGNOSTIC_LINES]]
-        return (self.judgement.details() if self.judgement else []) + said
+        return ([] if self.judgement is None else self.judgement.details()) + said
 
     def describe(self) -> str:
         head = f"@{self.entry.name}  {self.backend}  {self.verdict}  {self.summary}"
@@ -57,13 +57,16 @@ class Check:
         return {
             "function": self.entry.name,
             "backend": self.backend,
-            **(self.judgement.to_json() if self.judgement else {"functions": [], "results": []}),
+            **({"functions": [], "results": []} if self.judgement is None else self.judgement.to_json()),
             "verdict": self.verdict.value,
             "summary": self.summary,
             "deciding": self.deciding,
             "message": self.outcome.message if self.outcome else "",
             "notes": list(self.notes),
         }
+
+    def __bool__(self) -> bool:
+        return self.verdict.passed
 
     def __repr__(self) -> str:
         return f"<Check @{self.entry.name} on {self.backend}: {self.verdict}>"
@@ -84,6 +87,10 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         return {"verdict": self.verdict.value, "checks": [check.to_json() for check in self.checks]}
+
+    def __bool__(self) -> bool:
+        """Whether the worst verdict is a pass, as exit status 0 is for the command."""
+        return self.verdict.passed
 
     def __iter__(self) -> Iterator[Check]:
         return iter(self.checks)

@@ -229,7 +229,7 @@ def _report(task: _Task, check: Check, arguments: _Arguments, tally: _Tally) -> 
         options.print_verdict(f"{task.label}  {check.backend}", check.verdict, check.summary, lines)
     options.notes(notes if task.alone else [f"{task.label}: {note}" for note in notes])
     tally.records.append(record)
-    if arguments.plot and check.judgement:
+    if arguments.plot and check.judgement is not None:
         tally.panels += [
             (printable(f"{task.label}  {check.backend}  {check.verdict}"), r) for r in check.judgement.results
         ]

@@ -36,7 +36,7 @@ def command(
         raise InputError(f"{backend.spec} does not split a model into dispatches")
     dispatches = extract(path, backend, flags, out)
     if isinstance(dispatches, Outcome):
-        assert dispatches.verdict
+        assert dispatches.verdict is not None
         if as_json:
             options.print_json(
                 {"verdict": dispatches.verdict.value, "message": dispatches.message, "dispatches": []}

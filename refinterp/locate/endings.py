@@ -86,10 +86,10 @@ def _wrong_part(evidence: Evidence, agreement: Agreement | None) -> Conclusion |
 
 def _past_a_limit(evidence: Evidence, agreement: Agreement | None) -> Conclusion | None:
     """What goes wrong in a model that the backend does not claim to compute is no finding."""
-    whole, failure = evidence.whole, evidence.unobserved.verdict
+    whole, failed = evidence.whole, evidence.unobserved.failed
     step = next((step for step in evidence.steps if step.excused), None)
     reason = step and step.summary
-    if whole and not reason and ((failure and failure.failed) or (agreement and agreement.evidence)):
+    if whole and not reason and (failed or (agreement and agreement.evidence)):
         reason = excuse(evidence.backend, whole.bounded or whole.reference)
         reason = reason or doubt_about(evidence.unobserved, whole.reference)
     if not reason:
@@ -124,7 +124,7 @@ def _wrong_only_when_observed(evidence: Evidence) -> Conclusion | None:
 
 def _around(evidence: Evidence, verdict: Verdict, lines: tuple[str, ...]) -> Conclusion:
     unit, unjudged = evidence.unit, _unjudged(evidence)
-    if unjudged or evidence.observed.verdict:
+    if unjudged or evidence.observed.verdict is not None:
         headline = f"each {unit} that could be judged is right, but the model's outputs are wrong"
     else:
         causes = "fusion, constant folding or buffer reuse"
@@ -156,7 +156,7 @@ def _undefined(evidence: Evidence) -> Conclusion | None:
     if evidence.whole:
         reference = evidence.whole.reference
         poisoned = any(result.poison is not None and result.poison.any() for result in reference.results)
-        if reference.evaluation is not None and (not poisoned or evidence.unobserved.verdict):
+        if reference.evaluation is not None and (not poisoned or evidence.unobserved.verdict is not None):
             return None  # poison that reaches no output is harmless, and none excuses a crash
         cause = cause or undefined_cause(reference) or "part of an output is never written"
     if cause is None:
@@ -169,7 +169,7 @@ def _undefined(evidence: Evidence) -> Conclusion | None:
 
 def _not_run(evidence: Evidence) -> Conclusion | None:
     observed, unobserved = evidence.observed, evidence.unobserved
-    failure = unobserved if unobserved.verdict else observed
+    failure = observed if unobserved.verdict is None else unobserved
     if failure.verdict is None:
         return None
     said = tuple(failure.message.strip().splitlines()[:_DIAGNOSTIC_LINES])

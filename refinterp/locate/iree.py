@@ -115,7 +115,7 @@ class DispatchObserver:
                 [check] = check_all([request], self._backend, deciding=False)
             except InputError:
                 continue
-            if check.outcome and check.outcome.verdict and check.verdict.failed:
+            if check.outcome and check.outcome.failed:
                 return Capture(site.name, site.location, text, entry, check.inputs, check.outcome)
         return None
 
@@ -133,7 +133,7 @@ class DispatchObserver:
         assert isinstance(cpu, IreeBackend)
         build = TracedBuild(self._model.source, cpu, self._folder / "cpu")
         observer = DispatchObserver(self._model, self._inputs, build)
-        return None if observer.finish_build() or observer.run_observed().verdict else observer
+        return observer if (observer.finish_build() or observer.run_observed()).verdict is None else None
 
     def _run_alone(self, captures: Iterator[Capture]) -> Iterator[Capture]:
         """The same dispatches on the same inputs, but with this backend's outcomes."""
@@ -146,7 +146,7 @@ class DispatchObserver:
             outcome = stalled.get(capture.entry) or self._backend.execute([Job(capture.entry, (call,))])[0][0]
             if outcome.message.startswith(STALLED):
                 stalled[capture.entry] = outcome
-            elif outcome.verdict and outcome.verdict.failed:
+            elif outcome.failed:
                 # The model did compile, and for this backend it need not even have such a dispatch.
                 said = outcome.message.partition("\n")[0]
                 outcome = Outcome(

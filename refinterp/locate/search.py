@@ -82,7 +82,7 @@ def locate(observer: Observer, entry: Entry, inputs: Sequence[Array], search: Se
         search.progress("interpreting the whole model")
         whole = _interpret(entry, inputs, search, steps, notes)
     unobserved = pending.result()
-    if not steps and all(outcome.verdict and outcome.verdict.failed for outcome in (observed, unobserved)):
+    if not steps and observed.failed and unobserved.failed:
         search.progress(f"the model fails, so trying each {observer.unit} alone")
         steps = _part_that_does_not_compile(observer, search)
     if whole:
@@ -98,13 +98,13 @@ def _judge_parts(observer: Observer, search: Search, notes: list[str]) -> list[S
         if number == 0:
             search.progress(f"judging each {observer.unit} on its own inputs: {observer.part_count()} in all")
         step, check = judge.judge(number, capture)
-        if check and step.verdict is Verdict.TIMEOUT and _passes_alone(check, search):
+        if check is not None and step.verdict is Verdict.TIMEOUT and _passes_alone(check, search):
             step = replace(step, verdict=Verdict.UNSUPPORTED, summary="the whole model's time ran out here")
         first_wrong = step.verdict.failed and not any(earlier.verdict.failed for earlier in steps)
         first_undefined = step.undefined and not any(earlier.undefined for earlier in steps)
         if capture.entry and (search.write_all or first_wrong or first_undefined):
             step = replace(step, case=_write(step, capture, check, observer, search))
-        if first_wrong and check and _passes_alone(check, search):
+        if first_wrong and check is not None and _passes_alone(check, search):
             notes.append(f"{step.name} {_NEEDS_THE_MODEL}")
         search.on_step(step)
         steps.append(step)

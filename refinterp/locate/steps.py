@@ -64,7 +64,7 @@ class _Replay:
         further = self.real.execute([replace(job, calls=job.calls[1:])])[0] if job.calls[1:] else []
         # It compiled and ran inside the model, so a failure to do so alone says nothing about the model.
         silent = Outcome(verdict=Verdict.UNSUPPORTED)
-        return [[self.captured, *(silent if outcome.verdict else outcome for outcome in further)]]
+        return [[self.captured, *(outcome if outcome.verdict is None else silent for outcome in further)]]
 
 
 @dataclass
@@ -103,7 +103,9 @@ class StepJudge:
 
     def _excuse(self, check: Check) -> str | None:
         reason = excuse(self.backend, check.reference)
-        return reason or (doubt_when_alone(self.backend, check.reference) if check.judgement else None)
+        return reason or (
+            None if check.judgement is None else doubt_when_alone(self.backend, check.reference)
+        )
 
     def _decided(self, check: Check, replay: _Replay) -> Check:
         if check.entry.name in self._cleared:

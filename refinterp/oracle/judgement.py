@@ -60,6 +60,9 @@ class Judgement:
             "notes": list(self.notes),
         }
 
+    def __bool__(self) -> bool:
+        return self.verdict.passed
+
     def __repr__(self) -> str:
         return f"<Judgement {self.verdict}: {self.summary}>"
 
