@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from refinterp.backends.toolchains import Toolchain
 from refinterp.errors import InputError
+from refinterp.trust.flags import joined
 
 # One flag, under each name that it has had, newest first.
 _RENAMED = (
@@ -71,17 +72,10 @@ def spell(flag: str, toolchain: Toolchain) -> str:
 
 def user_flags(flags: Sequence[str], toolchain: Toolchain) -> tuple[str, ...]:
     """The user's flags, checked and respelled, each as one word."""
-    words: list[str] = []
-    for flag in flags:
-        if "\0" in flag:
-            raise FlagError(f"{flag!r} is not a compiler flag")
-        if flag.startswith("-"):
-            words.append(flag)
-        elif words and "=" not in words[-1]:
-            words[-1] += f"={flag}"
-        else:
-            raise FlagError(f"{flag!r} is not a compiler flag: write --name or --name=value")
+    words = joined(flags)
     for word in words:
+        if "\0" in word or not word.startswith("-"):
+            raise FlagError(f"{word!r} is not a compiler flag: write --name or --name=value")
         if flag_name(word) in _RESERVED:
             raise FlagError(
                 f"{shlex.quote(word)} cannot be a compile flag: a check needs the finished module"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,9 @@ from refinterp.cases.atomic import atomic_folder
 from refinterp.cases.files import write_arrays
 from refinterp.errors import InputError
 from refinterp.ir.types import Array
+from refinterp.trust import UntrustedError
+from refinterp.trust.flags import flags_objection, joined
+from refinterp.trust.specs import spec_objection
 
 PROGRAM = "dispatch.mlir"
 INPUTS = "in.npz"
@@ -23,7 +27,10 @@ _SUFFIXES = (".mlir", ".mlirbc")
 
 @dataclass(frozen=True)
 class Case:
-    """The files of a case folder. A lone MLIR file is a case that has only its program."""
+    """The files of a case folder. A lone MLIR file is a case that has only its program.
+
+    `backend` and `flags` raise unless they are harmless, so read them only where the user has given none.
+    """
 
     path: Path
     program: Path
@@ -38,11 +45,27 @@ class Case:
 
     @property
     def backend(self) -> str | None:
-        return self.meta.get("backend") or None
+        return self._harmless(self.meta.get("backend") or None)
+
+    @property
+    def backend_without_toolchain(self) -> str | None:
+        """For those who run none of its tools, and so need not refuse a folder."""
+        return self._harmless((self.meta.get("backend") or "").partition("@")[0] or None)
 
     @property
     def flags(self) -> tuple[str, ...]:
-        return tuple(self.meta.get("flags") or ())
+        if objection := flags_objection(flags := joined(self.meta.get("flags") or ())):
+            raise self._refusal(objection)
+        return flags
+
+    def _harmless(self, spec: str | None) -> str | None:
+        if spec and (objection := spec_objection(spec)):
+            raise self._refusal(objection)
+        return spec
+
+    def _refusal(self, objection: str) -> UntrustedError:
+        words = opt_in(self.meta.get("backend"), self.meta.get("flags") or ())
+        return UntrustedError(self.path / META, objection, f"add to the command: {shlex.join(words)}")
 
     @property
     def function(self) -> str | None:
@@ -50,19 +73,40 @@ class Case:
         return self.meta.get("function") or None
 
 
-def read_case(path: str | os.PathLike[str]) -> Case:
-    """The case in a folder, or the one that a lone file (or `-`) makes."""
+def opt_in(spec: str | None, flags: Sequence[str]) -> list[str]:
+    """The options that a command needs, to use a case that stores this backend and these flags."""
+    backend = ["--backend", spec] if spec and spec_objection(spec) else []
+    return backend + [f"--compile-flag={flag}" for flag in joined(flags) if flags_objection(flags)]
+
+
+def read_case(path: str | os.PathLike[str], *, within: Sequence[Path] = ()) -> Case:
+    """The case in a folder, or the one that a lone file (or `-`) makes.
+
+    Its files may be links to others in the folder, or in the trees `within`.
+    """
     folder = Path(path)
     if not folder.is_dir():
         if not folder.exists() and str(folder) != "-":
             raise InputError(f"cannot read {folder}: No such file or directory")
         return Case(folder, folder)
+    for name in (PROGRAM, INPUTS, EXPECTED, ACTUAL, META):
+        require_inside(folder / name, [folder, *within])
     if not (folder / PROGRAM).is_file():
         raise InputError(f"{folder} is not a case folder: it has no {PROGRAM}")
     inputs, expected, actual = (
         folder / n if (folder / n).exists() else None for n in (INPUTS, EXPECTED, ACTUAL)
     )
     return Case(folder, folder / PROGRAM, inputs, expected, actual, _read_meta(folder / META))
+
+
+def require_inside(path: Path, trees: Sequence[Path]) -> None:
+    """Refuses what a folder holds if it is a link that leads out of `trees`, a pipe or a device."""
+    target = Path(os.path.realpath(path))
+    if path.is_symlink() and not any(target.is_relative_to(os.path.realpath(tree)) for tree in trees):
+        advice = "name that on the command line, or put a copy in the link's place"
+        raise UntrustedError(path, f"it is a link that leads out of the folder, to {target}", advice)
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is a pipe or a device, and not a file")
 
 
 def _read_meta(path: Path) -> dict[str, Any]:
@@ -122,23 +166,29 @@ def find_cases(
 
     `on_error` gets each path that cannot be read. If it returns, the search goes on.
     """
-    found: dict[Path, Path] = {}
-    for path in map(Path, paths):
-        here = list(_walk(path, set(), on_error)) if path.is_dir() else [path]
-        if not here:
-            on_error(InputError(f"{path} holds no case folder and no MLIR file"))
+    trees = list(map(Path, paths))
+    found: dict[str, Path] = {}
+    errors: list[InputError] = []
+    for path in trees:
+        here = list(_walk(path, trees, set(), errors.append)) if path.is_dir() else [path]
+        if not here and not errors:
+            errors.append(InputError(f"{path} holds no case folder and no MLIR file"))
+        while errors:
+            on_error(errors.pop(0))
         for case in here:
-            found.setdefault(case.resolve(), case)
+            found.setdefault(os.path.realpath(case), case)
     cases = []
     for path in found.values():
         try:
-            cases.append(read_case(path))
+            cases.append(read_case(path, within=trees))
         except InputError as error:
             on_error(error)
     return cases
 
 
-def _walk(folder: Path, visited: set[Path], on_error: Callable[[InputError], None]) -> Iterator[Path]:
+def _walk(
+    folder: Path, trees: Sequence[Path], visited: set[Path], on_error: Callable[[InputError], None]
+) -> Iterator[Path]:
     if folder.resolve() in visited:  # a link can lead back up
         return
     visited.add(folder.resolve())
@@ -153,7 +203,10 @@ def _walk(folder: Path, visited: set[Path], on_error: Callable[[InputError], Non
         yield folder
         return
     for child in children:
-        if child.is_dir():
-            yield from _walk(child, visited, on_error)
-        elif child.suffix in _SUFFIXES:
-            yield child
+        if child.is_dir() or child.suffix in _SUFFIXES:
+            try:
+                require_inside(child, trees)
+            except InputError as error:
+                on_error(error)
+                continue
+            yield from _walk(child, trees, visited, on_error) if child.is_dir() else [child]

@@ -9,6 +9,7 @@ from refinterp.ir.types import Array
 from refinterp.oracle.inputs import Deciding, deciding_inputs
 from refinterp.oracle.reference import DEFAULT_SETTINGS, Reference, evaluate_reference, with_table
 from refinterp.oracle.sharpness import Sharpness
+from refinterp.trust.programs import require_inert
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,12 @@ class Plan:
 def prepare(
     request: Request, accuracy: str, *, settings: Settings = DEFAULT_SETTINGS, deciding: bool = True
 ) -> Plan:
-    """Evaluates each set, and adds deciding inputs if the bounds are sharp on none."""
+    """Evaluates each set, and adds deciding inputs if the bounds are sharp on none.
+
+    Every program passes here on its way to a backend, so this is where one that would act is refused.
+    """
     entry, settings = request.entry, with_table(settings, accuracy)
+    require_inert(entry.text, entry.function.location.file)
     if request.evaluations is None:
         given = tuple(evaluate_reference(entry, inputs, settings) for inputs in request.input_sets)
     else:

@@ -78,9 +78,10 @@ def _only_case(path: Path) -> Case:
 
 
 def _choice(spec: str | None, case: Case) -> Choice:
-    choice = Choice.parse(spec or case.backend or options.DEFAULT_BACKEND)
     # A case may have been found on someone's own build, which is no release.
-    return choice if spec or is_release(choice.toolchain or "") else replace(choice, toolchain=None)
+    on_a_release = is_release(str(case.meta.get("backend")).partition("@")[2])
+    stored = spec or (case.backend if on_a_release else case.backend_without_toolchain)
+    return Choice.parse(stored or options.DEFAULT_BACKEND)
 
 
 def _progress(release: str, trial: Trial) -> None:

@@ -60,7 +60,9 @@ def command(
     case, entry, inputs = options.load_call(file, function, resources, inputs_path, input_texts)
     actual = _read_outputs(entry, outputs or _own_outputs(case))
     settings = options.limited_settings(max_memory, max_steps)
-    judgement, accuracy = judge_outputs(entry, inputs, actual, spec or case.backend, settings)
+    judgement, accuracy = judge_outputs(
+        entry, inputs, actual, spec or case.backend_without_toolchain, settings
+    )
     options.notes(judgement.notes)
     if plot:  # first, since its failure is then the one thing that is printed
         save_plot(plot, [(printable(f"{file}  {judgement.verdict}"), one) for one in judgement.results])

@@ -15,9 +15,12 @@ from refinterp.backends.toolchains import BUNDLED, Toolchain, find_toolchain
 from refinterp.errors import InputError
 from refinterp.ir import load
 from refinterp.ir.program import Entry, Port, Program
+from refinterp.ir.source import BYTECODE_MAGIC
+from refinterp.trust.programs import LISTING_FLAGS, is_trusted, require_inert_listing, without_file_locations
 
 LIMITS = Limits(seconds=1800, memory=64 << 30)  # a model takes far more than a dispatch
 _ONNX_NAMES = "onnx-names.json"
+_COPY = "model.mlir"
 
 
 def is_onnx(path: Path) -> bool:
@@ -29,21 +32,56 @@ def require_onnx() -> None:
         raise InputError("reading an ONNX model needs the onnx package; run: pip install onnx")
 
 
-def as_mlir(path: Path, folder: Path, toolchain: Toolchain) -> Path:
-    """A file that the toolchain reads: `path` itself, or its ONNX graph in the torch dialect."""
+def require_file(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"cannot read {path}: {'it is a folder' if path.is_dir() else 'no such file'}")
+
+
+def as_mlir(path: Path, folder: Path, toolchain: Toolchain) -> Path:
+    """A file that the toolchain may read: the model's own IR, or its ONNX graph in the torch dialect."""
+    require_file(path)
     if not is_onnx(path):
-        return path
+        return _screened(path, folder)
     require_onnx()
     # Bytecode spares printing and parsing the weights, but only the release that wrote it is sure to read it.
     translated = folder / ("onnx.mlirbc" if toolchain == find_toolchain(None) else "onnx.mlir")
-    script = [sys.executable, "-m", "refinterp.locate.onnx_graphs"]
+    # Without -P, Python would import an `onnx.py` that lies in the current folder.
+    script = [sys.executable, "-P", "-m", "refinterp.locate.onnx_graphs"]
     finished = run([*script, path, translated, folder / _ONNX_NAMES], LIMITS)
     if not finished.ok:
         reason = finished.output.strip() or f"the importer died of {finished.signal}"
         raise InputError(f"cannot import {path}: {tidy(reason, folder)}")
     return translated
+
+
+def _screened(path: Path, folder: Path) -> Path:
+    """A copy whose locations name no file, once it is known to hold nothing that would act."""
+    if is_trusted():
+        return path.absolute()  # a tool takes a name that starts with `-` or `@` for its flags
+    copy, listing = folder / _COPY, folder / "listing.mlir"
+    data = path.read_bytes()
+    if data.startswith(BYTECODE_MAGIC):
+        _print(path.absolute(), copy, path)
+        data = copy.read_bytes()
+    copy.write_bytes(without_file_locations(data.decode("latin-1")).encode("latin-1"))
+    _print(copy, listing, path, *LISTING_FLAGS)
+    require_inert_listing(listing.read_text(encoding="utf-8", errors="replace"), str(copy), str(path))
+    return copy
+
+
+def _print(source: Path, output: Path, model: Path, *flags: str) -> None:
+    """With no pass named, `iree-opt` only parses, verifies and prints."""
+    tool = find_toolchain(None).compiler.with_name("iree-opt")
+    finished = run([tool, source, "--mlir-print-debuginfo", *flags, "-o", output], LIMITS)
+    if not finished.ok:
+        message = tidy(finished.output, source.parent) or f"its parser died of {finished.signal}"
+        # Bytecode still has its locations, so the lines after the first may quote any file.
+        raise _refusal(message if flags else message.partition("\n")[0], source, str(model))
+
+
+def _refusal(message: str, source: Path, name: str) -> InputError:
+    message = re.sub(rf"^{re.escape(source.name)}(?=:\d)", lambda _: name, message, flags=re.MULTILINE)
+    return InputError(f"IREE cannot import {name}:\n" + "\n".join(message.splitlines()[:6]))
 
 
 def to_linalg(source: Path, folder: Path, name: str) -> str:
@@ -52,10 +90,7 @@ def to_linalg(source: Path, folder: Path, name: str) -> str:
     output = folder / "imported.mlir"
     compiler = Compiler(toolchain, faithful_flags(toolchain), limits=LIMITS)
     if failure := compiler.compile(source, output, "--compile-to=input"):
-        message = re.sub(
-            rf"^{re.escape(source.name)}(?=:\d)", lambda _: name, failure.message, flags=re.MULTILINE
-        )
-        raise InputError(f"IREE cannot import {name}:\n" + "\n".join(message.splitlines()[:6]))
+        raise _refusal(failure.message, source, name)
     try:
         return output.read_text(encoding="utf-8", errors="replace")
     finally:

@@ -13,8 +13,9 @@ from refinterp.ir.program import Entry, Form, Program
 from refinterp.ir.resources import missing_resources
 from refinterp.ir.signatures import NeedsImportError
 from refinterp.ir.spellings import downgrade
-from refinterp.locate.importing import as_mlir, imported_program, to_linalg
+from refinterp.locate.importing import as_mlir, imported_program, require_file, to_linalg
 from refinterp.locate.parameters import files_by_scope, with_parameters_inline
+from refinterp.trust.programs import require_inert
 
 _HEX = 'dense<"0x'
 _OF_WHOLE_BYTES = re.compile(r'"> : tensor<[\dx]+(?:b?f16|f32|f64|u?i(?:8|16|32|64))>')
@@ -41,12 +42,13 @@ def read_source(path: Path, folder: Path, toolchain: Toolchain, function: str | 
 
     Only a model that we read ourselves can be respelled for the toolchain's release.
     """
-    file = as_mlir(path, folder, toolchain)
+    require_file(path)
     try:
         program = load(path)
     except NeedsImportError:
-        return Source(path, file, None)
+        return Source(path, as_mlir(path, folder, toolchain), None)
     entry = program.entry(function) if function else _main(program)
+    require_inert(entry.text, str(path))
     respelled = folder / "model.mlir"
     respelled.write_text(downgrade(entry.text, toolchain.release), encoding="utf-8")
     return Source(path, respelled, program)

@@ -16,11 +16,13 @@ def listing(folder):
 
 def test_a_case_is_plain_files(tmp_path):
     folder = tmp_path / "new" / "case"
-    case = write_case(folder, "text", ARRAYS, expected=ARRAYS, meta={"backend": "vmvx", "flags": ["-O3"]})
+    case = write_case(
+        folder, "text", ARRAYS, expected=ARRAYS, meta={"backend": "vmvx", "flags": ["--iree-opt-level", "O3"]}
+    )
     assert listing(folder) == ["case.json", "dispatch.mlir", "expected.npz", "in.npz"]
     assert (case.backend, case.flags, case.actual, case.program.read_text()) == (
         "vmvx",
-        ("-O3",),
+        ("--iree-opt-level=O3",),
         None,
         "text",
     )

@@ -8,38 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from refinterp.cases.folder import write_case
-from refinterp.cli import main
+from tests.cli.running import ADD, PAIR, in_an_empty_folder, refinterp, report  # noqa: F401
 from tests.fuzz.toolchains import wrapped
 from tests.oracle.programs import elementwise, function, matmul
 
-ADD = elementwise("arith.addi", "tensor<2xi32>", 2)
-PAIR = ["--input", "2xi32=1 2", "--input", "2xi32=10"]
 LOST_WEIGHTS = function(
     ["tensor<2xf32>"],
     "tensor<2xf32>",
     "%w = arith.constant dense_resource<weights> : tensor<2xf32>\n%r = arith.mulf %a, %w : tensor<2xf32>",
 )
-
-
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("REFINTERP_CACHE", str(tmp_path / "the cache"))
-
-
-def refinterp(*arguments, text=None, status=0, stdin=None):
-    if text is not None:
-        Path("p.mlir").write_text(text)
-    result = CliRunner().invoke(main, arguments, input=stdin)
-    assert result.exit_code == status, result.output
-    return result
-
-
-def report(*arguments, **options):
-    return json.loads(refinterp(*arguments, "--json", **options).stdout, parse_constant=pytest.fail)
 
 
 def test_run_prints_and_saves():
