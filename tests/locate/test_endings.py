@@ -27,7 +27,7 @@ def test_the_dispatch_with_the_fault_is_named_and_no_other(tmp_path, faulty):
     line = int(report["first_wrong"]["location"].removeprefix("model.mlir:"))
     assert network().splitlines()[line - 1].split()[0] in (f"%product{faulty}", f"%layer{faulty}")
     if faulty == 1:
-        assert run("check", report["first_wrong"]["case"]).exit_code == 1
+        assert run("check", report["first_wrong"]["case"], "--backend", spec).exit_code == 1
         assert run("check", report["first_wrong"]["case"], "--backend", "llvm-cpu").exit_code == 0
 
 

@@ -70,7 +70,7 @@ def test_a_fault_in_every_output_is_one_small_mismatch(faulty):
         6,
     )
     assert finding["lines"] <= 3
-    assert invoke("check", finding["case"]).exit_code == 1
+    assert invoke("check", finding["case"], "--backend", spec).exit_code == 1
     assert finding["id"] in (folder / "report.html").read_text()
 
 

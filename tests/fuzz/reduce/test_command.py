@@ -74,7 +74,11 @@ def test_a_wrong_result_is_reduced_to_the_one_op_that_is_miscompiled(wrong_xor):
 
 
 def test_the_reduced_case_still_fails_under_check(wrong_xor):
-    assert CliRunner().invoke(main, ["check", str(wrong_xor[0] / "out")]).exit_code == 1
+    folder, report = wrong_xor
+    assert (
+        CliRunner().invoke(main, ["check", str(folder / "out"), "--backend", report["backend"]]).exit_code
+        == 1
+    )
 
 
 def test_the_pasted_report_reproduces_the_bug_with_nothing_else(wrong_xor, tmp_path):
