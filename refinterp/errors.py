@@ -20,5 +20,9 @@ class LimitError(InputError):
     """The program is past a stated limit on nesting, loop steps or memory."""
 
 
+class MachineError(InputError):
+    """A full disk, a damaged install or an old driver. It says nothing of the compiler or of the program."""
+
+
 class UndefinedBehaviorError(InputError):
     """The program has no meaning on these inputs, so no compiler can be wrong about it."""

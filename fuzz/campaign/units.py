@@ -16,10 +16,12 @@ from typing import Any
 
 from refinterp.backends import Backend, resolve
 from refinterp.backends.flags import FlagError
+from refinterp.backends.iree import IreeBackend
+from refinterp.backends.probe import try_backend
 from refinterp.cases.arrays import bind_inputs, read_arrays
 from refinterp.cases.folder import META, read_case
 from refinterp.checking import Check, Plan, Request, execute, prepare
-from refinterp.errors import InputError
+from refinterp.errors import InputError, MachineError
 from refinterp.ir import load
 from refinterp.ir.program import Entry
 from refinterp.ir.types import Array
@@ -44,7 +46,7 @@ class FatalError(InputError):
 
 def fault_of(error: BaseException, where: str) -> Fault:
     """Raises `FatalError` instead if the error has nothing to do with one case."""
-    if isinstance(error, FatalError | FlagError):
+    if isinstance(error, FatalError | FlagError | MachineError):
         raise FatalError(str(error)) from error
     _require_space(str(error))
     summary = normalised(f"{type(error).__name__}: {_PLACE.sub('', str(error))}".partition("\n")[0])
@@ -68,14 +70,15 @@ def _backend(spec: str, flags: tuple[str, ...], machine: Machine) -> Backend:
 
 @dataclass(frozen=True)
 class Probe:
-    """Install the toolchains, and refuse a backend that does not exist."""
+    """Install the toolchains, and refuse a backend that does not exist or that this machine cannot run."""
 
     series: Series
     machine: Machine
 
     def run(self) -> None:
         for spec in self.series.specs:
-            _backend(spec, self.series.flags, self.machine)
+            if isinstance(backend := _backend(spec, self.series.flags, self.machine), IreeBackend):
+                try_backend(backend)
 
 
 @dataclass(frozen=True)

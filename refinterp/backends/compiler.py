@@ -3,18 +3,21 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 from refinterp.backends.base import Outcome
 from refinterp.backends.choice import Choice
 from refinterp.backends.diagnostics import died, error_lines, tidy
 from refinterp.backends.flags import FlagError, faithful_flags, overridden, spell, user_flags
+from refinterp.backends.machine import cause_of, is_script, require_sound, require_space, require_start
+from refinterp.backends.paths import is_plain, plainly_named, quoted_linker
 from refinterp.backends.process import DEFAULT_LIMITS, Finished, Limits, run
 from refinterp.backends.toolchains import BUNDLED, Toolchain
+from refinterp.errors import MachineError
 from refinterp.verdict import Verdict
 
 SOURCE, MODULE = "module.mlir", "module.vmfb"
@@ -29,13 +32,25 @@ _TRIVIAL = """func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
 """
 _BAD_OPTION = re.compile(r"Unknown command line argument|for the -+[\w-]+ option:|not a recognized processor")
 _PARSE_ERROR = re.compile(r"error: (custom op '|expected |unregistered |unknown (type|attribute))")
+_LINKER = "--iree-llvmcpu-embedded-linker-path"
+_LINKER_FAILED = re.compile("Linking failed; |iree-lld execute fail")
 
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """A folder for one compilation's files."""
-    with TemporaryDirectory(prefix="refinterp-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
+    """A folder for one compilation's files, under a path that every tool can take."""
+    with ExitStack() as stack:
+        try:
+            root = stack.enter_context(plainly_named(Path(gettempdir())))
+            made = TemporaryDirectory(prefix="refinterp-", dir=root, ignore_cleanup_errors=True)
+            folder = Path(stack.enter_context(made))
+        except OSError as error:
+            raise MachineError(f"cannot make a temporary folder: {error.strerror}") from None
+        try:
+            yield folder
+        except OSError:
+            require_space(folder)
+            raise
 
 
 @dataclass(frozen=True)
@@ -58,16 +73,22 @@ class Compiler:
     @property
     def command_line(self) -> str:
         """The shell line that compiles `SOURCE` into `MODULE`."""
-        return shlex.join([str(self.toolchain.compiler), SOURCE, *self.flags, "-o", MODULE])
+        prefix = [] if is_plain(gettempdir()) else ["TMPDIR=."]
+        flags = overridden(self._linker_flags(), self.flags)
+        return shlex.join([*prefix, str(self.toolchain.compiler), SOURCE, *flags, "-o", MODULE])
 
     def compile(self, source: Path, output: Path, *extra: str) -> Outcome | None:
-        """Compiles `source` into `output`, and returns the failure, if any. Bad flags raise `FlagError`."""
+        """Compiles `source` into `output`, and returns the failure, if any.
+
+        Bad flags raise `FlagError`, and the machine's trouble `MachineError`.
+        """
         output.unlink(missing_ok=True)
         finished = self._run(source, output, extra)
         if finished.ok and output.exists():
             return None
         if objection := self._objection_to_flags(finished):
             raise FlagError(f"iree-compile refuses {' '.join(self.user_flags or self.flags)}: {objection}")
+        self._require_some_success(finished)
         if death := died("iree-compile", finished, self.limits, source.parent):
             return death
         message = tidy(finished.output, source.parent)
@@ -87,11 +108,35 @@ class Compiler:
         match = re.search(r"#hal\.device\.target<.*\]>", module.decode(errors="replace"))
         return match[0] if match else ""
 
+    def _linker_flags(self) -> list[str]:
+        linker = quoted_linker(self.toolchain.compiler)
+        return [f"{_LINKER}={linker}"] if linker and _LINKER in self.toolchain.options else []
+
     def _run(self, source: Path, output: Path, extra: Sequence[str]) -> Finished:
-        flags = overridden((*_ECONOMY, *extra), self.flags)
+        flags = overridden((*_ECONOMY, *self._linker_flags(), *extra), self.flags)
         command: list[str | Path] = [self.toolchain.compiler, source, *flags, "-o", output]
-        # The linker's temporary files go with the output, so that a crash does not strand them.
-        return run(command, self.limits, env={"TMPDIR": str(output.parent)})
+        with scratch() as folder:  # for the linker's temporary files, which a crash would strand
+            finished = run(command, self.limits, env={"TMPDIR": str(folder)})
+            require_sound(self.toolchain.compiler, finished)
+            if not finished.ok:
+                require_space(folder)
+        return finished
+
+    def _require_some_success(self, failure: Finished) -> None:
+        """Raises if the toolchain fails on a trivial program too, so that this program is not the cause."""
+        tool, plain = self.toolchain.compiler, replace(self, user_flags=())
+        if failure.exceeded:
+            return
+        if _LINKER_FAILED.search(failure.output) and "lld: error:" not in failure.output:
+            control, _ = _trial.__wrapped__(self, ())  # afresh, since an install can break at any time
+            if _LINKER_FAILED.search(control.output):
+                raise MachineError(f"the linker of {tool} links nothing: {cause_of(control)}")
+        if failure.signal and failure.signal != "SIGABRT":
+            require_start(tool)
+        if not (
+            is_script(tool) or self.trial()[0].ok or (control := plain.trial()[0]).ok or control.exceeded
+        ):
+            raise FlagError(f"{tool} fails on any program with {' '.join(plain.flags)}: {cause_of(control)}")
 
     def _objection_to_flags(self, failure: Finished) -> str | None:
         """What the compiler has against the flags, if with them it refuses every program."""

@@ -1,16 +1,15 @@
 """`cuda`, `hip` and `metal`: executed where the vendor's driver finds a device, and else only compiled."""
 
 import re
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
 
 from refinterp.backends.choice import Choice
 from refinterp.backends.compiler import Compiler
 from refinterp.backends.flags import FlagError, device_flags, flag_name, spell
+from refinterp.backends.gpu_devices import Devices, Gpu, find_gpus
 from refinterp.backends.harness import Target
 from refinterp.backends.iree import IreeBackend
-from refinterp.backends.process import Limits, run
-from refinterp.backends.runner import EXPORT_REMEDY, NoDevice, Runner
+from refinterp.backends.runner import EXPORT_REMEDY, BrokenDevice, NoDevice, Runner
 from refinterp.backends.support import Support
 from refinterp.backends.toolchains import Toolchain, find_toolchain
 
@@ -24,23 +23,37 @@ _HIP_SUPPORT = Support(
 )
 
 
-@dataclass(frozen=True)
-class Gpu:
-    uri: str
-    name: str
-    architecture: str  # `sm_86`, `gfx1100`, or empty if the driver does not say
-
-
 def create_cuda(choice: Choice) -> IreeBackend:
     _require_architecture(choice, r"sm_\d+", CUDA_PRESETS)
     toolchain = find_toolchain(choice.toolchain)
-    gpu = _pick(toolchain, "cuda", choice)
-    # The driver compiles PTX for any later architecture, so the newest that IREE knows will do.
-    older = [name for name in reversed(CUDA_PRESETS) if gpu and _sm(name) <= _sm(gpu.architecture)]
-    native = (name for name in older if not _cuda_compiler(choice, toolchain, name).trial()[0].status)
-    backend = cuda_backend(choice, choice.preset or next(native, _DEFAULT_CUDA))
+    devices = find_gpus(toolchain, "cuda")
+    gpu = _pick(devices, choice)
+    backend = cuda_backend(
+        choice, choice.preset or (_architecture_for(gpu, choice, toolchain) if gpu else _DEFAULT_CUDA)
+    )
     architecture = _flagged(backend.compiler, "--iree-cuda-target")
-    return _on(gpu, backend, fits=gpu is not None and _sm(architecture) <= _sm(gpu.architecture))
+    return _on(devices, gpu, backend, fits=gpu is not None and _sm(architecture) <= _sm(gpu.architecture))
+
+
+def _architecture_for(gpu: Gpu, choice: Choice, toolchain: Toolchain) -> str:
+    """The driver compiles PTX for any later architecture, so the newest whose PTX it reads will do."""
+    compiled = []
+    for name in (name for name in reversed(CUDA_PRESETS) if _sm(name) <= _sm(gpu.architecture)):
+        finished, module = _cuda_compiler(choice, toolchain, name).trial()
+        if finished.ok:
+            if gpu.cuda_version is None or _cuda_version_for(module) <= gpu.cuda_version:
+                return name
+            compiled.append(name)
+    return compiled[0] if compiled else _DEFAULT_CUDA  # and the driver will say what it has against it
+
+
+def _cuda_version_for(module: bytes) -> tuple[int, int]:
+    """The first CUDA that reads the module's PTX, by the release history in the PTX manual."""
+    stated = re.search(rb"\.version (\d+)\.(\d+)", module)
+    if stated is None:
+        return (0, 0)
+    major, minor = int(stated[1]), int(stated[2])
+    return major + 4, minor + (major == 8 and minor > 5)  # CUDA 12.5 and 12.6 share PTX 8.5
 
 
 def cuda_backend(choice: Choice, architecture: str) -> IreeBackend:
@@ -58,7 +71,8 @@ def cuda_backend(choice: Choice, architecture: str) -> IreeBackend:
 def create_hip(choice: Choice) -> IreeBackend:
     _require_architecture(choice, r"gfx\w+", HIP_PRESETS)
     toolchain = find_toolchain(choice.toolchain)
-    gpu = _pick(toolchain, "hip", choice)
+    devices = find_gpus(toolchain, "hip")
+    gpu = _pick(devices, choice)
     architecture = choice.preset or (gpu and gpu.architecture) or _DEFAULT_HIP
     flags = (*device_flags(toolchain, "hip", "rocm"), f"--iree-rocm-target={architecture}")
     compiler = Compiler.configure(toolchain, choice, flags)
@@ -70,7 +84,10 @@ def create_hip(choice: Choice) -> IreeBackend:
     target = Target("rocm", toolchain.release, runs=lambda dumped: f'"{architecture}"' in dumped)
     backend = IreeBackend(choice.spec, "cuda", compiler, target, runner, "none", HIP_PRESETS, _HIP_SUPPORT)
     return _on(
-        gpu, backend, fits=gpu is not None and gpu.architecture == _flagged(compiler, "--iree-rocm-target")
+        devices,
+        gpu,
+        backend,
+        fits=gpu is not None and gpu.architecture == _flagged(compiler, "--iree-rocm-target"),
     )
 
 
@@ -85,7 +102,8 @@ def create_metal(choice: Choice) -> IreeBackend:
     )
     target = Target("metal-spirv", toolchain.release)
     backend = IreeBackend(choice.spec, "vulkan", compiler, target, runner, "none", support=_METAL_SUPPORT)
-    return _on(_pick(toolchain, "metal", choice), backend, fits=True)
+    devices = find_gpus(toolchain, "metal")
+    return _on(devices, _pick(devices, choice), backend, fits=True)
 
 
 def _cuda_compiler(choice: Choice, toolchain: Toolchain, architecture: str) -> Compiler:
@@ -93,14 +111,17 @@ def _cuda_compiler(choice: Choice, toolchain: Toolchain, architecture: str) -> C
     return Compiler.configure(toolchain, choice, flags)
 
 
-def _on(gpu: Gpu | None, backend: IreeBackend, *, fits: bool) -> IreeBackend:
+def _on(devices: Devices, gpu: Gpu | None, backend: IreeBackend, *, fits: bool) -> IreeBackend:
+    absent = backend.runner
+    assert isinstance(absent, NoDevice)
+    if devices.is_trouble:
+        return replace(backend, runner=BrokenDevice(absent.command, absent.limits, devices.cause))
     if gpu is None:
-        return backend
+        cause = f" ({devices.cause})" if devices.cause else ""
+        return replace(backend, runner=replace(absent, reason=absent.reason + cause))
     if not fits:
         reason = f"the code is for another architecture than {gpu.name} ({gpu.architecture})"
-        return replace(
-            backend, runner=NoDevice(backend.runner.command, backend.runner.limits, reason, EXPORT_REMEDY)
-        )
+        return replace(backend, runner=replace(absent, reason=reason, remedy=EXPORT_REMEDY))
     runner = Runner((str(backend.compiler.toolchain.runner), f"--device={gpu.uri}"), backend.runner.limits)
     return replace(backend, runner=runner, device=gpu.name)
 
@@ -131,20 +152,6 @@ def _sm(architecture: str) -> int:
     return int(match[1]) if (match := re.match(r"sm_(\d+)", architecture)) else 0
 
 
-def _pick(toolchain: Toolchain, driver: str, choice: Choice) -> Gpu | None:
-    gpus = _gpus(toolchain, driver)
-    if not gpus:
-        return None
-    return gpus[choice.pick_device([(gpu.uri, gpu.name) for gpu in gpus])]
-
-
-@cache
-def _gpus(toolchain: Toolchain, driver: str) -> tuple[Gpu, ...]:
-    dump = run([toolchain.runner, f"--dump_devices={driver}"], Limits(seconds=30))
-    gpus = []
-    for section in dump.output.split("# --device=")[1:] if dump.ok else ():
-        uri, name, *_ = (line.strip("# ") for line in [*section.splitlines(), ""])
-        cuda = re.search(r"compute-capability: (\d+)\.(\d+)", section)
-        hip = re.search(r"arch-name: (gfx\w+)", section)
-        gpus.append(Gpu(uri, name, f"sm_{cuda[1]}{cuda[2]}" if cuda else hip[1] if hip else ""))
-    return tuple(gpu for gpu in gpus if gpu.uri.startswith(f"{driver}://"))
+def _pick(devices: Devices, choice: Choice) -> Gpu | None:
+    gpus = devices.gpus
+    return gpus[choice.pick_device([(gpu.uri, gpu.name) for gpu in gpus])] if gpus else None

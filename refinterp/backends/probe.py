@@ -7,7 +7,7 @@ import numpy as np
 
 from refinterp.backends.base import Backend, Call, Job, Outcome
 from refinterp.backends.registry import backend_names, resolve
-from refinterp.errors import InputError
+from refinterp.errors import InputError, MachineError
 from refinterp.ir import load
 from refinterp.ir.types import Array
 from refinterp.verdict import Verdict
@@ -55,9 +55,9 @@ def specs_to_probe() -> list[str]:
 def probe(spec: str, device: str | None = None) -> Probe:
     try:
         backend = resolve(spec, device=device)
-        outcome, expected = _try(backend)
+        outcome, expected = try_backend(backend)
     except InputError as error:
-        return Probe(spec, Status.MISSING, str(error))
+        return Probe(spec, Status.BROKEN if isinstance(error, MachineError) else Status.MISSING, str(error))
     presets = tuple(getattr(backend, "presets", ()))
     if outcome.outputs is None:
         status = _STATUS.get(outcome.verdict, Status.BROKEN)
@@ -67,8 +67,11 @@ def probe(spec: str, device: str | None = None) -> Probe:
     return Probe(spec, Status.EXECUTES, getattr(backend, "device", ""), presets)
 
 
-def _try(backend: Backend) -> tuple[Outcome, Array]:
-    """A run and its right answer, in small integers, which are exact in any order."""
+def try_backend(backend: Backend) -> tuple[Outcome, Array]:
+    """A run and its right answer, in small integers, which are exact in any order.
+
+    A machine that is in trouble raises `MachineError`.
+    """
     if self_test := getattr(backend, "self_test", None):  # a backend that takes no MLIR doubles 1 to 4
         return self_test(), np.array([2, 4, 6, 8])
     a, b, c = (np.arange(m * n, dtype=np.float32).reshape(m, n) for m, n in ((3, 5), (5, 4), (3, 4)))

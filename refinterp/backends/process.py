@@ -14,7 +14,7 @@ from typing import IO
 
 import psutil
 
-from refinterp.errors import InputError
+from refinterp.errors import MachineError
 
 _TICK = 0.2  # seconds between looks at a running tool
 _BACKSTOP = 20  # times the limit, by the wall clock: ends what the accounting cannot see
@@ -71,7 +71,7 @@ def run(
 ) -> Finished:
     """Runs `command` to its end or to a limit. `env` adds to this process's environment."""
     with process_group() as group:
-        try:
+        with starting(command):
             child = subprocess.Popen(
                 command,
                 cwd=cwd,
@@ -81,8 +81,6 @@ def run(
                 stderr=subprocess.STDOUT,
                 process_group=group,
             )
-        except OSError as error:
-            raise InputError(f"cannot start {command[0]}: {error.strerror}") from error
         with child:
             try:
                 output, exceeded = _watch(child, Meter(group, limits))
@@ -90,6 +88,14 @@ def run(
                 os.killpg(group, signal.SIGKILL)
                 child.kill()  # it may have left the group
     return Finished(child.returncode, output.decode(errors="replace"), exceeded)
+
+
+@contextmanager
+def starting(command: Sequence[str | Path]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MachineError(f"cannot start {command[0]}: {error.strerror}") from error
 
 
 @contextmanager

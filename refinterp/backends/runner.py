@@ -11,10 +11,13 @@ from refinterp.backends.base import Outcome
 from refinterp.backends.compiler import MODULE
 from refinterp.backends.diagnostics import died, tidy
 from refinterp.backends.harness import Invocation, OutputError
+from refinterp.backends.machine import require_device, require_sound, require_space, require_start
 from refinterp.backends.process import Finished, Limits, run
+from refinterp.errors import MachineError
 from refinterp.ir.types import Array
 from refinterp.verdict import Verdict
 
+_TOOL = "iree-run-module"
 EXPORT_REMEDY = "`check --export DIR` writes the case for a machine that can run it"
 
 # The runtime's ways to say that the module is for another device than this one.
@@ -74,6 +77,14 @@ class Runner:
     def launch(self, command: list[str]) -> Finished:
         return run(command, self.limits)
 
+    def _require_sound_machine(self, failure: Finished, folder: Path) -> None:
+        tool = next((word for word in self.command if word.endswith(_TOOL)), _TOOL)
+        require_sound(tool, failure)
+        require_device(tool, failure)
+        require_space(folder)
+        if failure.signal and not failure.exceeded and tool == self.command[0]:
+            require_start(Path(tool))
+
     def call(self, invocation: Invocation, module: Path) -> Outcome:
         """Runs one function of `module`. Its arrays pass through the module's folder."""
         folder = module.parent
@@ -85,9 +96,11 @@ class Runner:
             try:
                 return Outcome(outputs=load_results(invocation, folder))
             except OutputError as error:
+                require_space(folder)
                 return Outcome(
                     verdict=Verdict.CRASH, message=f"iree-run-module gave no proper result: {error}"
                 )
+        self._require_sound_machine(finished, folder)
         if death := died("iree-run-module", finished, self.limits, folder):
             return death
         message = tidy(finished.output, folder)
@@ -110,3 +123,13 @@ class NoDevice(Runner):
 
     def call(self, invocation: Invocation, module: Path) -> Outcome:
         return Outcome(verdict=Verdict.COMPILED, message=f"not executed: {self.reason}; {self.remedy}")
+
+
+@dataclass(frozen=True)
+class BrokenDevice(Runner):
+    """Stands for a device whose driver is in trouble. What needs no run, like `compare`, still works."""
+
+    trouble: str
+
+    def call(self, invocation: Invocation, module: Path) -> Outcome:
+        raise MachineError(self.trouble)

@@ -7,6 +7,7 @@ from functools import cache, cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from refinterp.backends.machine import require_sound
 from refinterp.backends.process import Limits, run
 from refinterp.backends.releases import RELEASES, install_release, is_release, release_folder
 from refinterp.errors import InputError
@@ -32,6 +33,7 @@ class Toolchain:
     def options(self) -> frozenset[str]:
         """The compiler's flags, each as `--name`. A build that will not say is taken to have today's."""
         listed = run([self.compiler, "--help-hidden"], _PROBE_LIMITS)
+        require_sound(self.compiler, listed)
         names = frozenset(re.findall(r"^\s+(--[\w-]+)", listed.output, re.MULTILINE))
         if any(name.startswith("--iree-hal-") for name in names) or self == find_toolchain(None):
             return names

@@ -10,6 +10,15 @@
 - `resources` supplies the weights that a dump has lost; `packing` gives arrays as raw bytes.
 """
 
+from refinterp.errors import MachineError
+
+try:
+    import iree.compiler.ir  # noqa: F401
+except ImportError as error:
+    raise MachineError(
+        f"the install of iree-base-compiler is damaged, so install it again: {error}"
+    ) from None
+
 from refinterp.ir.reader import load
 
 __all__ = ["load"]

@@ -1,6 +1,7 @@
 """Calling a compiled model. It is compiled as the user gave it, so there is no harness to do that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,11 +10,14 @@ import numpy as np
 from refinterp.backends.base import Outcome
 from refinterp.backends.harness import Invocation
 from refinterp.backends.harness.caller import is_plain
+from refinterp.backends.machine import require_space
 from refinterp.backends.runner import Runner
+from refinterp.errors import MachineError
 from refinterp.ir.packing import pack, packed_size, unpack
 from refinterp.ir.program import Port
 from refinterp.ir.types import Array, ElementType, IntType, ShapedType, element_of
 from refinterp.locate.model import Model
+from refinterp.locate.tracing import messages_in
 from refinterp.verdict import Verdict
 
 # An emulator runs a program more than once, in other thread orders. Each run gets the next free log.
@@ -39,13 +43,27 @@ def call_model(
     ]
     shell = ("/bin/sh", "-c", _LOGGED, str(log)) if log else ()
     prepared = replace(runner, command=(*shell, *runner.command, *flags))
-    outcome = prepared.call(Invocation(entry.function.attributes["sym_name"], (), (), ()), module)
+    with _with_its_log(log):
+        outcome = prepared.call(Invocation(entry.function.attributes["sym_name"], (), (), ()), module)
+    require_space(folder)  # the runtime checks none of its writes
     if outcome.verdict is not None:
         return outcome
     try:
         return replace(outcome, outputs=tuple(map(_result, outputs, elements)))
     except (OSError, ValueError, EOFError) as error:
         return Outcome(verdict=Verdict.CRASH, message=f"iree-run-module gave no proper result: {error}")
+
+
+@contextmanager
+def _with_its_log(log: Path | None) -> Iterator[None]:
+    """What the runtime says of the machine is in the log, where the runner does not see it."""
+    try:
+        yield
+    except MachineError as error:
+        logs = logs_of(log) if log else []
+        raise MachineError(
+            "\n".join([str(error), *(messages_in(path) for path in logs[-1:])]).strip()
+        ) from None
 
 
 def logs_of(log: Path) -> list[Path]:

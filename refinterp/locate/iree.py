@@ -12,7 +12,7 @@ from refinterp.backends.diagnostics import tidy
 from refinterp.backends.iree import IreeBackend
 from refinterp.backends.vulkan.software import STALLED
 from refinterp.checking import Request, check_all
-from refinterp.errors import InputError
+from refinterp.errors import InputError, MachineError
 from refinterp.ir import load
 from refinterp.ir.program import Entry, Port
 from refinterp.ir.types import Array
@@ -113,6 +113,8 @@ class DispatchObserver:
                 text, entry = self._dispatch(site)
                 request = Request(entry, (make_inputs(entry, seed=0),))
                 [check] = check_all([request], self._backend, deciding=False)
+            except MachineError:
+                raise
             except InputError:
                 continue
             if check.outcome and check.outcome.failed:

@@ -1,9 +1,12 @@
 """These run on Mesa's software driver, which `.ci/run` installs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from refinterp.backends import resolve
+from refinterp.backends import resolve, vulkan
+from refinterp.backends.toolchains import find_toolchain
 from refinterp.backends.vulkan.devices import find_devices
 from refinterp.errors import InputError
 from refinterp.verdict import Verdict
@@ -51,6 +54,30 @@ def test_a_target_for_another_subgroup_size_is_never_run(drivers, spec, flags):
     outcome = only(resolve(spec, flags=flags, device="llvmpipe"), sums((3, 64), axis=1)[0])
     assert outcome.verdict is Verdict.COMPILED
     assert "subgroup sizes" in outcome.message
+
+
+# A made-up card's cooperative matrices, as RESULT_MxNxK_A_B.
+TURING = {f"{result}_16x{n}x16_F16_F16" for result in ("F16", "F32") for n in (8, 16)}
+
+
+@pytest.mark.parametrize(
+    ("preset", "facts", "objection"),
+    [
+        ("rdna2", {"subgroup_size": 32}, None),
+        ("rdna2", {"subgroup_size": 64}, "IREE compiles for 32"),
+        ("turing", {"subgroup_size": 32}, "matrix cores"),
+        ("turing", {"subgroup_size": 32, "matrices": TURING}, None),
+        ("ampere", {"subgroup_size": 32, "matrices": TURING}, "matrix cores for F32_16x8x16_BF16_BF16,"),
+        ("rdna3", {"subgroup_size": 32, "matrices": TURING}, "I32_16x16x16_I8_I8"),
+    ],
+)
+def test_a_gpu_runs_only_a_target_whose_subgroups_and_matrix_cores_it_has(
+    monkeypatch, preset, facts, objection
+):
+    gpu = replace(find_devices(find_toolchain(None))[0], name="card", software=False, **facts)
+    monkeypatch.setattr(vulkan, "find_devices", lambda toolchain: (gpu,))
+    reason = getattr(resolve(f"vulkan:{preset}").runner, "reason", None)
+    assert objection in reason if objection else reason is None
 
 
 def test_a_target_declares_the_types_that_it_lacks():

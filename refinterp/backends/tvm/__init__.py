@@ -11,6 +11,7 @@ from refinterp.backends.base import Job, Outcome
 from refinterp.backends.choice import Choice
 from refinterp.backends.compiler import scratch
 from refinterp.backends.diagnostics import died, tidy
+from refinterp.backends.machine import require_sound, require_space
 from refinterp.backends.process import Limits, run
 from refinterp.backends.tvm.worker import Exit, input_file, output_file
 from refinterp.errors import InputError
@@ -55,6 +56,8 @@ class TvmBackend:
         message = tidy(finished.output, folder)
         if finished.status == Exit.MISSING:
             raise InputError(f"{self.spec}: {message.splitlines()[-1]}; {self._remedy()}")
+        require_sound("TVM", finished)
+        require_space(folder)
         verdict = _VERDICTS.get(finished.status, Verdict.CRASH)
         return died("TVM", finished, self.limits, folder) or Outcome(verdict=verdict, message=message)
 

@@ -70,8 +70,8 @@ def main(target: str, device_index: str, folder: str, path: str | None = None) -
     try:
         import onnx
         import tvm
-    except ImportError as error:
-        _stop(Exit.MISSING, str(error))
+    except Exception as error:  # a library that does not load raises OSError or RuntimeError
+        _stop(Exit.MISSING, f"{type(error).__name__}: {error}")
     if tvm.get_global_func(f"target.build.{target}", allow_missing=True) is None:
         _stop(Exit.MISSING, f"this build of TVM {tvm.__version__} has no {target} target")
     device = tvm.device("cpu" if target == "llvm" else target, int(device_index))

@@ -31,6 +31,7 @@ class VulkanDevice:
     threads: int
     workgroup_sizes: tuple[int, ...]
     stops_loops: bool = False  # whether it ends a thread's loops after so many rounds
+    matrices: frozenset[str] = frozenset()  # what its matrix cores multiply: `F32_16x16x16_F16_F16`
 
 
 @cache
@@ -52,6 +53,7 @@ def find_devices(toolchain: Toolchain) -> tuple[VulkanDevice, ...]:
             found["threads"],
             tuple(found["workgroup_sizes"]),
             _stops_loops(UUID(found["uuid"])),
+            frozenset(found["matrices"]),
         )
         for found in described
     )

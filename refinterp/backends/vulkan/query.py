@@ -29,6 +29,20 @@ _FEATURE_PLACES = {
 }
 _SUBGROUP_BITS = {"arithmetic": 0x4, "shuffle": 0x10}
 
+_MOST = 1024  # entries of a list
+_EXTENSION = struct.Struct("256sI")
+_MATRIX, _MATRIX_PROPERTIES, _SUBGROUP_SCOPE = struct.Struct("IP9I0P"), 1000506001, 3
+# VkComponentTypeKHR, by the names in IREE's intrinsics.
+_COMPONENTS = {
+    0: "F16",
+    1: "F32",
+    3: "I8",
+    5: "I32",
+    1000141000: "BF16",
+    1000491002: "F8E4M3FN",
+    1000491003: "F8E5M2",
+}
+
 
 def _query(function: Any, device: int, *types: int) -> dict[int, bytes]:
     """Calls `function` with a chain of structures, and gives each one's contents by its type."""
@@ -40,7 +54,39 @@ def _query(function: Any, device: int, *types: int) -> dict[int, bytes]:
     return {type_: buffer.raw[_HEADER:] for type_, buffer in zip(types, buffers, strict=True)}
 
 
-def _describe(vulkan: ctypes.CDLL, device: int) -> dict[str, Any]:
+def _extensions(vulkan: ctypes.CDLL, device: int) -> set[bytes]:
+    count = ctypes.c_uint32(_MOST)
+    buffer = ctypes.create_string_buffer(_MOST * _EXTENSION.size)
+    failed = (
+        vulkan.vkEnumerateDeviceExtensionProperties(
+            ctypes.c_void_p(device), None, ctypes.byref(count), buffer
+        )
+        < 0
+    )
+    listed = b"" if failed else buffer.raw[: count.value * _EXTENSION.size]
+    return {name.partition(b"\0")[0] for name, _ in _EXTENSION.iter_unpack(listed)}
+
+
+def _matrices(vulkan: ctypes.CDLL, instance: ctypes.c_void_p, device: int) -> list[str]:
+    """The products that a subgroup can make on matrix cores, each as `RESULT_MxNxK_A_B`."""
+    find = vulkan.vkGetInstanceProcAddr
+    find.restype = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+    function = find(instance, b"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")
+    if not function or b"VK_KHR_cooperative_matrix" not in _extensions(vulkan, device):
+        return []
+    count = ctypes.c_uint32(_MOST)
+    buffer = ctypes.create_string_buffer(_MATRIX.pack(_MATRIX_PROPERTIES, *[0] * 10) * _MOST)
+    listed = (
+        b"" if function(device, ctypes.byref(count), buffer) < 0 else buffer.raw[: count.value * _MATRIX.size]
+    )
+    return [
+        f"{_COMPONENTS.get(result)}_{m}x{n}x{k}_{_COMPONENTS.get(a)}_{_COMPONENTS.get(b)}"
+        for _, _, m, n, k, a, b, c, result, saturates, scope in _MATRIX.iter_unpack(listed)
+        if c == result and not saturates and scope == _SUBGROUP_SCOPE
+    ]
+
+
+def _describe(vulkan: ctypes.CDLL, instance: ctypes.c_void_p, device: int) -> dict[str, Any]:
     properties = _query(vulkan.vkGetPhysicalDeviceProperties2, device, _PROPERTIES, _PROPERTIES_1_1)
     api, _, vendor, _, kind, name = struct.unpack_from("5I256s", properties[_PROPERTIES])
     shared, threads, *sizes = struct.unpack_from("I12x4I", properties[_PROPERTIES], _LIMITS + 216)
@@ -61,6 +107,7 @@ def _describe(vulkan: ctypes.CDLL, device: int) -> dict[str, Any]:
         "shared_memory": shared,
         "threads": threads,
         "workgroup_sizes": sizes,
+        "matrices": _matrices(vulkan, instance, device),
     }
 
 
@@ -80,7 +127,7 @@ def devices() -> list[dict[str, Any]]:
     count = ctypes.c_uint32(len(handles))
     if vulkan.vkEnumeratePhysicalDevices(instance, ctypes.byref(count), handles) < 0:
         return []
-    return [_describe(vulkan, handle) for handle in handles[: count.value] if handle]
+    return [_describe(vulkan, instance, handle) for handle in handles[: count.value] if handle]
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ _OPTIONAL = {
     "subgroup": ("shuffle", "arithmetic"),
 }
 _ALWAYS = {"compute": ("fp32", "int32"), "storage": ("b64", "b32"), "subgroup": ()}
+_INTRINSIC = re.compile(r"^\w+_([A-Z\d]+_\d+x\d+x\d+)_([A-Z\d]+)(?:_([A-Z\d]+))?$")
 
 
 def features(target: str) -> set[str]:
@@ -43,13 +44,24 @@ def misfit(target: str, device: VulkanDevice) -> str | None:
     if missing := features(target) - device.features:
         return f"the target uses {', '.join(sorted(missing))}, which {device.name} lacks"
     sizes = _field(target, "subgroup_size_choices")
-    if features(target) & set(_OPTIONAL["subgroup"]) and str(device.subgroup_size) not in re.findall(
-        r"\d+", sizes
-    ):
-        return f"the target's subgroup sizes are {sizes}, but {device.name} has {device.subgroup_size}"
-    if re.search(r"\bmma = \[<", target) and device.software:
-        return f"the target has matrix cores, which {device.name} lacks"
+    # IREE compiles for the smallest, and most of its shaders do not ask the driver for that size.
+    size = min(map(int, re.findall(r"\d+", sizes)), default=None)
+    matrices = _matrices(target)
+    if (matrices or features(target) & set(_OPTIONAL["subgroup"])) and size != device.subgroup_size:
+        wanted = f"the target's subgroup sizes are {sizes}, and IREE compiles for {size}"
+        return f"{wanted}, but {device.name} has {device.subgroup_size}"
+    if missing := matrices - device.matrices:
+        return f"the target has matrix cores for {', '.join(sorted(missing))}, which {device.name} lacks"
     return None
+
+
+def _matrices(target: str) -> set[str]:
+    """The target's matrix intrinsics, as `VulkanDevice.matrices` spells them."""
+    listed = re.search(r"\bmma = \[([^\]]*)", target)
+    names = re.findall(r"<(\w+)>", listed[1]) if listed else []
+    return {
+        _INTRINSIC.sub(lambda match: f"{match[1]}_{match[2]}_{match[3] or match[2]}", name) for name in names
+    }
 
 
 def _pattern(field: str) -> str:

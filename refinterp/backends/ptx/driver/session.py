@@ -6,10 +6,11 @@ import socket
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 
-from refinterp.backends.process import Exceeded, Finished
+from refinterp.backends.compiler import scratch
+from refinterp.backends.process import Exceeded, Finished, starting
 from refinterp.backends.ptx.driver.api import Driver, exported_names
 from refinterp.backends.ptx.driver.callbacks import StuckError
 from refinterp.backends.ptx.driver.device import Device, Lead
@@ -50,11 +51,11 @@ def emulate(request: Request) -> Report:
 
 def _attempt(request: Request) -> Report:
     channel, theirs = socket.socketpair()
-    with TemporaryDirectory(prefix="refinterp-") as folder, TemporaryFile() as output, channel:
+    with scratch() as folder, TemporaryFile() as output, channel:
         host = Remote(STUBS[request.machine], channel, theirs.fileno())
         device = Device(host, request.following, Deadline(request.seconds))
         with theirs:
-            program = _start(request, theirs, Path(folder), output)
+            program = _start(request, theirs, folder, output)
         driver, stop, exceeded = Driver(host, device, request.capability), None, None
         try:
             while True:
@@ -83,11 +84,12 @@ def _start(
         library = forwarding_library(STUBS[request.machine], exported_names(), sockets)
         (folder / "libcuda.so").write_bytes(library)
         search_path = os.pathsep.join(filter(None, (str(folder), os.environ.get("LD_LIBRARY_PATH"))))
-        return subprocess.Popen(
-            request.command,
-            env={**os.environ, "LD_LIBRARY_PATH": search_path},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            pass_fds=sockets,
-        )
+        with starting(request.command):
+            return subprocess.Popen(
+                request.command,
+                env={**os.environ, "LD_LIBRARY_PATH": search_path},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                pass_fds=sockets,
+            )

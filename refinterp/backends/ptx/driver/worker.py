@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection, Pipe
 
 from refinterp.backends.process import Exceeded, Finished, Limits, Meter, process_group
 from refinterp.backends.ptx.driver.session import Report, Request, emulate
+from refinterp.errors import MachineError
 
 _TICK = 0.1  # seconds
 _START_SECONDS = 10.0  # allowed on top of the limit, which the emulator normally keeps to by itself
@@ -45,11 +46,13 @@ class _Worker:
             if exceeded := meter.exceeded():
                 return Report(Finished(-signal.SIGKILL, "", exceeded))
         try:
-            report: Report = self._connection.recv()
+            report: Report | MachineError = self._connection.recv()
         except (EOFError, ConnectionError):
             if self._process.wait() != -signal.SIGKILL:
                 raise RuntimeError("the PTX emulator failed; its traceback is above") from None
             return Report(Finished(-signal.SIGKILL, "", Exceeded.MEMORY))  # the kernel's doing
+        if isinstance(report, MachineError):
+            raise report
         return report
 
     def close(self) -> None:
@@ -97,3 +100,5 @@ def serve(descriptor: int) -> None:
                 connection.send(emulate(request))
             except MemoryError:
                 connection.send(Report(Finished(-signal.SIGKILL, "", Exceeded.MEMORY)))
+            except MachineError as error:
+                connection.send(error)
