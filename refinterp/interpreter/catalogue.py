@@ -41,6 +41,18 @@ def markdown() -> str:
         "Of `flow`, `hal`, `stream`, `util`, `memref` and IREE's other dialects, only the ops that a",
         "dispatch or a model's calling convention needs are implemented. Any other op is refused by name,",
         "with exit status 2.",
+        "",
+        "## Attributes",
+        "",
+        "An op's attribute is honoured, known to change no result, or refused by name. Any op may carry",
+        "IREE's hints, such as `lowering_config`, and attributes whose names hold a dot or begin with an",
+        "underscore. So a tag of your own needs a name such as `user.tag`.",
+        "",
+        "A promise that the values break is undefined: `nsw`, `nnan`, `disjoint`, `unique`, the range of",
+        "`dequantize_affine`, the `values` of a push constant, or `parallel` on a loop that accumulates.",
+        "",
+        "A named linalg op means what its definition says, even where the body that MLIR builds for it does",
+        "not. So `cast` holds on `batch_reduce_matmul`, and `scaled_contract` multiplies by the whole scale.",
     ]
     return "\n".join(lines) + "\n"
 

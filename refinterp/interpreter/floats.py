@@ -15,7 +15,7 @@ from refinterp.interpreter.rounding import narrow, sticky_sum
 from refinterp.interpreter.summation import joined
 from refinterp.interpreter.tensor import FloatBounds, IntBounds, Tensor, constant, derived
 from refinterp.ir.nodes import Opaque, Operation
-from refinterp.ir.types import F32, F64, I1, Array, FloatType
+from refinterp.ir.types import F32, F64, I1, Array, ComplexType, FloatType
 
 _TRUE = np.ones((), np.bool_)
 
@@ -269,7 +269,7 @@ def with_fastmath_poison(op: Operation, value: Tensor, *operands: Tensor) -> Ten
     if "nnan" not in flags and "ninf" not in flags:
         return value
     for x in (*operands, value):
-        if isinstance(x.type, FloatType):
+        if isinstance(x.type, FloatType | ComplexType):
             bounds = intervals.float_bounds(x)
             if "nnan" in flags:
                 value = value.poison_where(bounds.nan, "NaN under fastmath<nnan>")

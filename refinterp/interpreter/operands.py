@@ -13,6 +13,8 @@ from refinterp.interpreter.tensor import Tensor, bounds_of, derived
 from refinterp.ir.nodes import DYNAMIC, Dense, MissingResource, Operation
 from refinterp.ir.types import ComplexType, ElementType, FloatType, ShapedType, Type, element_of
 
+SLICE = "static_offsets static_sizes static_strides"  # the attributes that `slices` reads
+
 
 def result_element(op: Operation, position: int = 0) -> ElementType:
     return element_of(op.results[position].type)
@@ -42,9 +44,8 @@ def shape_with(type_: ShapedType, dynamic: Iterable[Tensor]) -> tuple[int, ...]:
 
 def slices(op: Operation, shape: Sequence[int], *dynamic: Sequence[Tensor]) -> tuple[slice, ...]:
     """The region that an op's offsets, sizes and strides select, which must lie inside `shape`."""
-    names = ("static_offsets", "static_sizes", "static_strides")
     offsets, sizes, strides = (
-        mixed(op.attributes[name], given) for name, given in zip(names, dynamic, strict=True)
+        mixed(op.attributes[name], given) for name, given in zip(SLICE.split(), dynamic, strict=True)
     )
     return region(shape, offsets, sizes, strides)
 

@@ -1,4 +1,4 @@
-"""Which function gives each op its meaning, and which ops have none on purpose."""
+"""Which function gives each op its meaning, which attributes it takes, and which ops have none on purpose."""
 
 import importlib
 import pkgutil
@@ -27,29 +27,39 @@ class Definition:
     handler: Callable[..., Any]
     kind: Kind
     takes_frame: bool
+    reads: frozenset[str]  # the attributes that it honours
+    ignores: frozenset[str]  # those known to change no result
 
 
 _DEFINITIONS: dict[str, Definition] = {}
 _EXCLUSIONS: dict[str, str] = {}
 
 
-def defines(*names: str, kind: Kind = Kind.WHOLE, frame: bool = False) -> Callable[[Handler], Handler]:
+def defines(
+    *names: str, kind: Kind = Kind.WHOLE, frame: bool = False, reads: str = "", ignores: str = ""
+) -> Callable[[Handler], Handler]:
+    """`reads` and `ignores` name all of the ops' attributes, with spaces between. Any other is refused.
+
+    Ops that share a function and differ in their attributes each get a decorator of their own.
+    """
+    attributes = frozenset(reads.split()), frozenset(ignores.split())
+
     def register(handler: Handler) -> Handler:
         for name in names:
             assert name not in _DEFINITIONS, f"{name} is defined twice"
-            _DEFINITIONS[name] = Definition(handler, kind, frame)
+            _DEFINITIONS[name] = Definition(handler, kind, frame, *attributes)
         return handler
 
     return register
 
 
-def elementwise(*names: str) -> Callable[[Handler], Handler]:
-    return defines(*names, kind=Kind.ELEMENTWISE)
+def elementwise(*names: str, reads: str = "") -> Callable[[Handler], Handler]:
+    return defines(*names, kind=Kind.ELEMENTWISE, reads=reads)
 
 
-def forwards(*names: str) -> None:
+def forwards(*names: str, ignores: str = "") -> None:
     """Ops whose results are their operands, and terminators, which hand theirs to the op around them."""
-    defines(*names, kind=Kind.LANES)(lambda op, *operands: operands)
+    defines(*names, kind=Kind.LANES, ignores=ignores)(lambda op, *operands: operands)
 
 
 def excludes(reason: str, *names: str) -> None:

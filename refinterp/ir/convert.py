@@ -7,13 +7,17 @@ from typing import Any
 from iree.compiler._mlir_libs._mlirDialectsLinalg import get_indexing_maps
 
 from refinterp.errors import InputError
+from refinterp.ir import properties
 from refinterp.ir.attributes import AttributeReader, parse_type
-from refinterp.ir.nodes import Block, Location, Operation, Region, Value
+from refinterp.ir.named_ops import as_defined
+from refinterp.ir.nodes import Block, Location, Opaque, Operation, Region, Value
 from refinterp.ir.parser import position
 from refinterp.ir.types import Type
 
 _NAME = re.compile(rb"%([\w$.-]+)(?::(\d+))?")
 _RESULT_LIST = re.compile(rb"%[\w$.-]+(?::\d+)?(?:\s*,\s*%[\w$.-]+(?::\d+)?)*\s*=\s*\Z")
+_CACHED_MAPS = "linalg.memoized_indexing_maps"
+_DROPPED = Opaque("a property that the op lacks")
 _LONGEST_RESULT = 120  # bytes to look back, for each result, from an op's name to its results' names
 
 
@@ -37,14 +41,11 @@ class _Converter:
         if place and self._origin.line is not None:
             location = Location(self._origin.file, self._origin.line + place[0] - 1)
         try:
-            attributes = self._attributes.of_operation(op)
+            attributes = self._attributes_of(op, place)
         except InputError as error:
             raise type(error)(f"{location}: {error}") from None
-        name = op.name
-        if name.startswith("linalg.") and (maps := get_indexing_maps(op)) is not None:
-            attributes["indexing_maps"] = self._attributes.read(maps)
-        return Operation(
-            name,
+        frozen = Operation(
+            op.name,
             tuple(map(self._value, op.operands)),
             tuple(map(self._value, op.results)),
             attributes,
@@ -52,6 +53,23 @@ class _Converter:
             tuple(siblings.index(block) for block in op.successors),
             location,
         )
+        return as_defined(frozen) if frozen.name.startswith("linalg.") else frozen
+
+    def _attributes_of(self, op: Any, place: tuple[int, int] | None) -> dict[str, Any]:
+        attributes = self._attributes.of_operation(op)
+        for name, value in properties.stored_natively(op).items():
+            attributes[name] = self._attributes.read(value)
+        for name in properties.written_names(self._text, self._offset(place)) if place else ():
+            if name != "operand_segment_sizes":  # the parser still takes this older name
+                attributes.setdefault(name, _DROPPED)
+        if op.name.startswith("linalg."):
+            if attributes.pop(_CACHED_MAPS, None) is not None:
+                del op.attributes[_CACHED_MAPS]  # MLIR would trust them over the strides
+            if (maps := get_indexing_maps(op)) is not None:
+                maps = self._attributes.read(maps)
+                if attributes.setdefault("indexing_maps", maps) != maps:
+                    raise InputError(f"{op.name} takes no attribute indexing_maps: its maps are fixed")
+        return attributes
 
     def _region(self, region: Any, location: Location) -> Region:
         siblings = tuple(region.blocks)
@@ -78,17 +96,17 @@ class _Converter:
             self._types[type_] = parse_type(str(type_))
         self._values[value] = Value(name or f"_{len(self._values)}", self._types[type_])
 
-    def _offset(self, location: Any) -> int | None:
-        place = position(location)
-        return place and self._line_starts[place[0] - 1] + place[1] - 1
+    def _offset(self, place: tuple[int, int]) -> int:
+        return self._line_starts[place[0] - 1] + place[1] - 1
 
     def _argument_name(self, argument: Any) -> str | None:
-        offset = self._offset(argument.location)
-        match = None if offset is None else _NAME.match(self._text, offset)
+        place = position(argument.location)
+        match = place and _NAME.match(self._text, self._offset(place))
         return match[1].decode() if match else None
 
     def _result_names(self, op: Any, count: int) -> list[str | None]:
-        offset = self._offset(op.location) if count else None
+        place = position(op.location) if count else None
+        offset = place and self._offset(place)
         names: list[str | None] = []
         if offset and (
             match := _RESULT_LIST.search(self._text, max(0, offset - _LONGEST_RESULT * count), offset)

@@ -11,7 +11,8 @@ Attributes are plain values too:
 | affine map, type, symbol reference        | `AffineMap`, `Type`, `Symbol`                    |
 | anything else, enums among them           | `Opaque`                                         |
 
-Every linalg structured op, named or not, carries its maps as `indexing_maps`.
+Every linalg structured op, named or not, carries its maps as `indexing_maps`, and a body that agrees
+with its definition.
 """
 
 from collections.abc import Iterator, Mapping

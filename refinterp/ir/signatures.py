@@ -128,7 +128,9 @@ def _hal_ports(function: Operation, flow: Dataflow, constants: Mapping[int, int]
         yield _subspan_port(subspan, operand_groups(subspan)[1], function, flow)
     loads = [op for op in flow.operations if op.name == "hal.interface.constant.load"]
     for load in sorted(loads, key=lambda op: op.attributes["ordinal"]):
-        yield replace(_port(load.results[0], function), default=constants.get(load.attributes["ordinal"]))
+        listed = next((value for value in load.attributes.get("values", ()) if isinstance(value, int)), None)
+        default = constants.get(load.attributes["ordinal"], listed)
+        yield replace(_port(load.results[0], function), default=default)
 
 
 def _subspan_port(subspan: Operation, sizes: tuple[Value, ...], function: Operation, flow: Dataflow) -> Port:

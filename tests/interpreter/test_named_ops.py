@@ -102,3 +102,32 @@ def test_convolutions_and_poolings(name):
             seen, expected = seen.astype(np.uint8), expected.astype(np.uint32)
         expected = {"sum": np.add, "max": np.maximum, "min": np.minimum}[name.split("_")[2]](expected, seen)
     np.testing.assert_array_equal(result, expected.astype(np.int32))
+
+
+@pytest.mark.parametrize("spelling", ["{{{}}}", "<{{{}}}>"], ids=["attribute", "property"])
+@pytest.mark.parametrize("name", ["matmul", "batch_matmul", "batch_reduce_matmul"])
+def test_an_unsigned_cast_holds_whatever_body_the_parser_builds(name, spelling):
+    rng, layouts = np.random.default_rng(0), re.split(",|->", PRODUCTS[name])
+    a, b, start = (random(rng, x, t) for x, t in zip(layouts, (np.int8, np.int8, np.int32), strict=True))
+    result, _ = named(name, [a, b], start, spelling.format("cast = #linalg.type_fn<cast_unsigned>"))
+    np.testing.assert_array_equal(
+        result, start + np.einsum(PRODUCTS[name], a % np.int64(256), b % np.int64(256))
+    )
+
+
+def test_a_scaled_contraction_uses_the_whole_scale_and_not_only_its_exponent():
+    maps = ", ".join(f"affine_map<(k) -> ({index})>" for index in ("k", "", "k", "", ""))
+    text = f"""func.func @main(%a: tensor<2xf16>, %s: tensor<f32>) -> tensor<f32> {{
+      %r = linalg.scaled_contract indexing_maps = [{maps}]
+          ins(%a, %s, %a, %s : tensor<2xf16>, tensor<f32>, tensor<2xf16>, tensor<f32>) outs(%s : tensor<f32>) -> tensor<f32>
+      return %r : tensor<f32>
+    }}"""
+    assert run(text, [1, 2], 3)[0].data == 3 + (1 * 3) ** 2 + (2 * 3) ** 2
+
+
+def test_the_strides_count_and_not_the_maps_that_mlir_cached():
+    image, filter_ = np.arange(4, dtype=np.int8).reshape(1, 4, 1), np.ones((1, 1, 1), np.int8)
+    stale = ", ".join(f"affine_map<(n, w, f, k, c) -> ({i})>" for i in ("n, w + k, c", "k, c, f", "n, w, f"))
+    attributes = f"{{strides = dense<3> : tensor<1xi64>, linalg.memoized_indexing_maps = [{stale}]}}"
+    result, _ = named("conv_1d_nwc_wcf", [image, filter_], np.zeros((1, 2, 1), np.int32), attributes)
+    assert result.ravel().tolist() == [0, 3]

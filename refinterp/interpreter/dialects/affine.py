@@ -4,6 +4,8 @@ import operator
 from collections.abc import Sequence
 from functools import partial, reduce
 
+import numpy as np
+
 from refinterp.interpreter import ints
 from refinterp.interpreter.context import current
 from refinterp.interpreter.ints import Reading
@@ -39,35 +41,37 @@ def _value(expr: Expr, dims: Sequence[Tensor], symbols: Sequence[Tensor]) -> Ten
     return index(expr)
 
 
-@defines("affine.apply", "affine.min", "affine.max", kind=Kind.LANES)
+@defines("affine.apply", "affine.min", "affine.max", kind=Kind.LANES, reads="map")
 def apply(op: Operation, *operands: Tensor) -> Tensor:
     map_ = op.attributes["map"]
     values = [_value(expr, operands[: map_.dims], operands[map_.dims :]) for expr in map_.results]
     return reduce(ints.maximum if op.name == "affine.max" else ints.minimum, values)
 
 
-def _inner_basis(op: Operation, dynamic: Sequence[Tensor], indices: int) -> list[Tensor]:
-    """The sizes of all but the outermost index: the size of that one, if given, is only a hint."""
+def _basis(op: Operation, dynamic: Sequence[Tensor]) -> list[Tensor]:
+    """The size of each index. That of the outermost takes no part in the arithmetic, and may be left out."""
     remaining = iter(dynamic)
-    basis = [next(remaining) if size == DYNAMIC else index(size) for size in op.attributes["static_basis"]]
-    return basis[len(basis) - indices + 1 :]
+    return [next(remaining) if size == DYNAMIC else index(size) for size in op.attributes["static_basis"]]
 
 
-@defines("affine.delinearize_index", kind=Kind.LANES)
+@defines("affine.delinearize_index", kind=Kind.LANES, reads="static_basis")
 def delinearize(op: Operation, linear: Tensor, *dynamic: Tensor) -> list[Tensor]:
     indices = []
-    for size in reversed(_inner_basis(op, dynamic, len(op.results))):
+    for size in _basis(op, dynamic)[::-1][: len(op.results) - 1]:
         indices.append(_divided("mod", linear, size))
         linear = _divided("floordiv", linear, size)
     return [linear, *reversed(indices)]
 
 
-@defines("affine.linearize_index", kind=Kind.LANES)
+@defines("affine.linearize_index", kind=Kind.LANES, reads="static_basis disjoint")
 def linearize(op: Operation, *operands: Tensor) -> Tensor:
-    (linear, *indices), dynamic = groups(op, operands)
-    for position, size in zip(indices, _inner_basis(op, dynamic, len(indices) + 1), strict=True):
+    (first, *indices), dynamic = groups(op, operands)
+    basis, linear = _basis(op, dynamic), first
+    outer = basis[: len(basis) - len(indices)]
+    outside = first.data >= outer[0].data if outer else np.asarray(False)  # the first may be negative
+    for position, size in zip(indices, basis[len(outer) :], strict=True):
         linear = ints.add(ints.multiply(linear, size), position)
-        if op.attributes.get("disjoint"):
-            outside = (position.data < 0) | (position.data >= size.data)
-            linear = linear.poison_where(outside, "an index is outside its size under disjoint")
-    return linear
+        outside = outside | (position.data < 0) | (position.data >= size.data)
+    if not op.attributes["disjoint"]:
+        return linear
+    return linear.poison_where(np.asarray(outside), "an index is outside its size under disjoint")

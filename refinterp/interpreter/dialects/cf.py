@@ -10,7 +10,7 @@ from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation
 
 
-@defines("cf.assert", kind=Kind.LANES)
+@defines("cf.assert", kind=Kind.LANES, reads="msg")
 def assert_(op: Operation, condition: Tensor) -> None:
     current().undefined_where(
         ~condition.known("the condition"), f"the assertion fails: {op.attributes['msg']}"
@@ -22,14 +22,14 @@ def branch(op: Operation, *arguments: Any) -> Jump:
     return Jump(op.successors[0], arguments)
 
 
-@defines("cf.cond_br")
+@defines("cf.cond_br", ignores="branch_weights")
 def conditional_branch(op: Operation, *operands: Any) -> Jump:
     (condition,), *arguments = groups(op, operands)
     side = 0 if condition.item("the condition") else 1
     return Jump(op.successors[side], arguments[side])
 
 
-@defines("cf.switch")
+@defines("cf.switch", reads="case_values case_operand_segments")
 def switch(op: Operation, *operands: Any) -> Jump:
     (flag,), default, remaining = groups(op, operands)
     value = flag.known("the flag")

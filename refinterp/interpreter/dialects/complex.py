@@ -18,7 +18,7 @@ from refinterp.ir.nodes import Operation
 from refinterp.ir.types import Array
 
 
-@defines("complex.constant", kind=Kind.LANES)
+@defines("complex.constant", kind=Kind.LANES, reads="value")
 def constant(op: Operation) -> Tensor:
     return constant_of(op.attributes["value"], op.results[0].type)
 
@@ -140,11 +140,18 @@ _DEFINITIONS: dict[str, Callable[..., Tensor]] = {
         for name in ("expm1", "log", "log1p", "sin", "cos", "tan", "tanh")
     },
 }
-for _name, _function in _DEFINITIONS.items():
-    elementwise(f"complex.{_name}")(lambda op, *operands, function=_function: function(*operands))
+_WITHOUT_FLAGS = ("create", "eq", "neq")
 
 
-@elementwise("complex.powi")
+@elementwise(*(f"complex.{name}" for name in _WITHOUT_FLAGS))
+@elementwise(*(f"complex.{name}" for name in _DEFINITIONS if name not in _WITHOUT_FLAGS), reads="fastmath")
+def function_of(op: Operation, *operands: Tensor) -> Tensor:
+    result = _DEFINITIONS[op.name.removeprefix("complex.")](*operands)
+    return floats.with_fastmath_poison(op, result, *operands)
+
+
+@elementwise("complex.powi", reads="fastmath")
 def power_of_integer(op: Operation, z: Tensor, exponent: Tensor) -> Tensor:
     type_ = floats.type_of(parts(z)[0])
-    return _DEFINITIONS["pow"](z, from_parts(convert.int_to_float(exponent, type_), floats.number(type_, 0)))
+    power = from_parts(convert.int_to_float(exponent, type_), floats.number(type_, 0))
+    return floats.with_fastmath_poison(op, _DEFINITIONS["pow"](z, power), z)

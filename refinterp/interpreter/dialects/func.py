@@ -10,16 +10,16 @@ from refinterp.ir.nodes import Operation
 forwards("func.return")
 
 
-@defines("func.call", frame=True)
+@defines("func.call", frame=True, reads="callee", ignores="arg_attrs res_attrs no_inline")
 def call(frame: Frame, op: Operation, *arguments: Any) -> Sequence[Any]:
     return frame.call(frame.symbol(op.attributes["callee"]), arguments)
 
 
-@defines("func.constant", frame=True)
+@defines("func.constant", frame=True, reads="value")
 def constant(frame: Frame, op: Operation) -> Operation:
     return frame.symbol(op.attributes["value"])
 
 
-@defines("func.call_indirect", frame=True)
+@defines("func.call_indirect", frame=True, ignores="arg_attrs res_attrs")
 def call_indirect(frame: Frame, op: Operation, function: Operation, *arguments: Any) -> Sequence[Any]:
     return frame.call(function, arguments)

@@ -1,16 +1,19 @@
 """The `linalg` dialect. Named ops carry their maps and their body, so nearly all share one definition."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from refinterp.interpreter import floats, functions
+import numpy as np
+
+from refinterp.interpreter import floats, functions, iteration
 from refinterp.interpreter.buffers import Buffer
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.operands import mixed
 from refinterp.interpreter.reductions import reduce
-from refinterp.interpreter.registry import Kind, defines, excludes, forwards
+from refinterp.interpreter.registry import Handler, Kind, defines, excludes, forwards
 from refinterp.interpreter.structured import engine
+from refinterp.interpreter.structured.body import body_of
 from refinterp.interpreter.tensor import Tensor, padded
 from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation
@@ -21,15 +24,16 @@ excludes(
     *(f"linalg.winograd_{part}_transform" for part in ("input", "filter", "output")),
 )
 
-_STRUCTURED = """
-    generic map reduce transpose broadcast copy fill fill_rng_2d elementwise contract scaled_contract
-    dot matvec vecmat matmul batch_matvec batch_vecmat batch_matmul batch_reduce_matmul mmt4d batch_mmt4d
-    quantized_matmul quantized_batch_matmul
-    conv_1d conv_1d_ncw_fcw conv_1d_nwc_wcf
-    conv_2d conv_2d_nchw_fchw conv_2d_nchw_fchw_q conv_2d_ngchw_fgchw conv_2d_ngchw_gfchw
+_PLAIN = """
+    map fill fill_rng_2d dot matvec vecmat batch_matvec batch_vecmat mmt4d batch_mmt4d
+    quantized_matmul quantized_batch_matmul conv_1d conv_2d conv_3d
+"""
+_WINDOWED = """
+    conv_1d_ncw_fcw conv_1d_nwc_wcf
+    conv_2d_nchw_fchw conv_2d_nchw_fchw_q conv_2d_ngchw_fgchw conv_2d_ngchw_gfchw
     conv_2d_ngchw_gfchw_q
     conv_2d_nhwc_fhwc conv_2d_nhwc_fhwc_q conv_2d_nhwc_hwcf conv_2d_nhwc_hwcf_q conv_2d_nhwgc_gfhwc
-    conv_2d_nhwgc_gfhwc_q conv_3d conv_3d_ncdhw_fcdhw conv_3d_ndhwc_dhwcf conv_3d_ndhwc_dhwcf_q
+    conv_2d_nhwgc_gfhwc_q conv_3d_ncdhw_fcdhw conv_3d_ndhwc_dhwcf conv_3d_ndhwc_dhwcf_q
     depthwise_conv_1d_ncw_cw depthwise_conv_1d_nwc_wc depthwise_conv_1d_nwc_wcm depthwise_conv_2d_nchw_chw
     depthwise_conv_2d_nhwc_hwc depthwise_conv_2d_nhwc_hwc_q depthwise_conv_2d_nhwc_hwcm
     depthwise_conv_2d_nhwc_hwcm_q depthwise_conv_3d_ncdhw_cdhw depthwise_conv_3d_ndhwc_dhwc
@@ -41,7 +45,18 @@ _STRUCTURED = """
 """
 
 
-@defines(*(f"linalg.{name}" for name in _STRUCTURED.split()), frame=True)
+def _structured(names: str, through: str = "", ignores: str = "") -> Callable[[Handler], Handler]:
+    """`through` are the attributes that take effect through the op's maps and its body."""
+    ops = (f"linalg.{name}" for name in names.split())
+    return defines(*ops, frame=True, reads=f"indexing_maps {through}", ignores=ignores)
+
+
+@_structured(_PLAIN)
+@_structured(_WINDOWED, "strides dilations")
+@_structured("copy matmul batch_matmul batch_reduce_matmul contract scaled_contract", "cast")
+@_structured("reduce broadcast", "dimensions")
+@_structured("transpose", "permutation")
+@_structured("elementwise", "kind")
 def structured(frame: Frame, op: Operation, *operands: Tensor | Buffer) -> list[Tensor]:
     first_output = len(operands) - len(op.regions[0].blocks[0].operations[-1].operands)
     tensors = [operand.load() if isinstance(operand, Buffer) else operand for operand in operands]
@@ -55,13 +70,30 @@ def structured(frame: Frame, op: Operation, *operands: Tensor | Buffer) -> list[
     return results
 
 
-@defines("linalg.index", kind=Kind.LANES, frame=True)
+@defines("linalg.generic", frame=True, reads="indexing_maps iterator_types", ignores="doc library_call")
+def generic(frame: Frame, op: Operation, *operands: Tensor | Buffer) -> list[Tensor]:
+    """The iterations of a parallel loop may run at once, so they race if they update one element."""
+    results = structured(frame, op, *operands)
+    maps, body = op.attributes["indexing_maps"], body_of(op.regions[0].blocks[0])
+    parallel = {dim for dim, kind in enumerate(op.attributes["iterator_types"]) if kind.body == "parallel"}
+    for n, position in enumerate(range(len(operands) - len(results), len(operands))):
+        shared, accumulator = parallel - maps[position].used_dims, body.arguments[position]
+        if shared and body.yielded[n] is not accumulator and accumulator in body.sources(body.yielded[n]):
+            sizes = iteration.loop_sizes(maps, [operand.shape for operand in operands])
+            races = np.asarray(all(sizes) and any(sizes[dim] > 1 for dim in shared))
+            results[n] = results[n].poison_where(races, "a loop that accumulates is marked parallel")
+            if isinstance(output := operands[position], Buffer):
+                output.store(results[n])
+    return results
+
+
+@defines("linalg.index", kind=Kind.LANES, frame=True, reads="dim")
 def loop_index(frame: Frame, op: Operation) -> Tensor:
     assert frame.loop_index is not None
     return frame.loop_index(op.attributes["dim"])
 
 
-@defines("linalg.softmax")
+@defines("linalg.softmax", reads="dimension")
 def softmax(op: Operation, x: Tensor, output: Tensor) -> Tensor:
     _check_shape(output.shape, x.shape)
     type_, axes = floats.type_of(x), [op.attributes["dimension"]]
@@ -91,7 +123,7 @@ def _tiling(
     ]
 
 
-@defines("linalg.pack")
+@defines("linalg.pack", reads="inner_dims_pos outer_dims_perm static_inner_tiles")
 def pack(op: Operation, *operands: Tensor) -> Tensor:
     (source,), (destination,), padding, dynamic_tiles = groups(op, operands)
     tiles, order = _tiling(op, source.shape, dynamic_tiles)
@@ -114,7 +146,7 @@ def pack(op: Operation, *operands: Tensor) -> Tensor:
     return packed.reshape(destination.shape)
 
 
-@defines("linalg.unpack")
+@defines("linalg.unpack", reads="inner_dims_pos outer_dims_perm static_inner_tiles")
 def unpack(op: Operation, source: Tensor, destination: Tensor, *dynamic_tiles: Tensor) -> Tensor:
     tiles, order = _tiling(op, destination.shape, dynamic_tiles)
     full = source.reshape(source.shape + (1,) * (len(order) - len(source.shape)))

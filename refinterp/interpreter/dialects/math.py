@@ -25,14 +25,14 @@ float_op("math.round", functions.round_away)
 float_op("math.roundeven", functions.round_even)
 
 
-@elementwise("math.sincos")
+@elementwise("math.sincos", reads="fastmath")
 def sine_and_cosine(op: Operation, x: Tensor) -> tuple[Tensor, Tensor]:
     return floats.with_fastmath_poison(op, functions.sin(x), x), floats.with_fastmath_poison(
         op, functions.cos(x), x
     )
 
 
-@elementwise("math.clampf")
+@elementwise("math.clampf", reads="fastmath")
 def clamp(op: Operation, x: Tensor, least: Tensor, greatest: Tensor) -> Tensor:
     crossed = floats.compare(least, greatest, greater=True)
     result = floats.maximum(floats.minimum(x, greatest), least)
@@ -40,7 +40,7 @@ def clamp(op: Operation, x: Tensor, least: Tensor, greatest: Tensor) -> Tensor:
     return floats.with_fastmath_poison(op, result, x, least, greatest)
 
 
-@elementwise("math.fpowi")
+@elementwise("math.fpowi", reads="fastmath")
 def power_of_integer(op: Operation, base: Tensor, exponent: Tensor) -> Tensor:
     """Either `pow`, or a chain of at most |n| roundings whose result, for n < 0, is then inverted."""
     type_ = floats.type_of(base)

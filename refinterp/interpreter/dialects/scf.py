@@ -16,7 +16,8 @@ from refinterp.interpreter.selection import select, where
 from refinterp.interpreter.tensor import Tensor, index
 from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation, Region
-from refinterp.ir.types import Array, ShapedType
+from refinterp.ir.relations import wrapped
+from refinterp.ir.types import INDEX, Array, ShapedType
 
 forwards("scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return")
 
@@ -65,7 +66,7 @@ def _live(lanes: Array) -> Array:
     return np.asarray(lanes if active is None else lanes & active)
 
 
-@defines("scf.index_switch", kind=Kind.LANES, frame=True)
+@defines("scf.index_switch", kind=Kind.LANES, frame=True, reads="cases")
 def index_switch(frame: Frame, op: Operation, selector: Tensor) -> Sequence[Any]:
     value, cases = selector.known("the selector"), op.attributes["cases"]
     results: Sequence[Any] | None = None
@@ -81,7 +82,7 @@ def index_switch(frame: Frame, op: Operation, selector: Tensor) -> Sequence[Any]
     return results or ()
 
 
-@defines("scf.for", kind=Kind.LANES, frame=True)
+@defines("scf.for", kind=Kind.LANES, frame=True, reads="unsignedCmp")
 def for_(
     frame: Frame, op: Operation, lower: Tensor, upper: Tensor, step: Tensor, *carried: Any
 ) -> Sequence[Any]:
@@ -114,7 +115,7 @@ def while_(frame: Frame, op: Operation, *carried: Any) -> Sequence[Any]:
     return state[1:]
 
 
-@defines("scf.execute_region", frame=True)
+@defines("scf.execute_region", frame=True, ignores="no_inline")
 def execute_region(frame: Frame, op: Operation) -> Sequence[Any]:
     return frame.run(op.regions[0])
 
@@ -125,10 +126,11 @@ def _points(lower: Sequence[int], upper: Sequence[int], steps: Sequence[int]) ->
         run.undefined("a step is not positive")
     ranges = [range(*bounds) for bounds in zip(lower, upper, steps, strict=True)]
     run.step(int(np.prod([max(0, -((r.start - r.stop) // r.step)) for r in ranges], dtype=object)))
-    return ([index(position) for position in point] for point in (product(*ranges) if all(ranges) else ()))
+    points = product(*ranges) if all(ranges) else ()
+    return ([index(wrapped(position, INDEX)) for position in point] for point in points)
 
 
-@defines("scf.forall", frame=True)
+@defines("scf.forall", frame=True, reads="staticLowerBound staticUpperBound staticStep", ignores="mapping")
 def forall(frame: Frame, op: Operation, *operands: Any) -> Sequence[Any]:
     *dynamic, outputs = groups(op, operands)
     names = ("staticLowerBound", "staticUpperBound", "staticStep")
@@ -148,11 +150,14 @@ def in_parallel(frame: Frame, op: Operation) -> None:
         (frame.values[update.operands[1]],) = frame.apply(update, [frame.values[v] for v in update.operands])
 
 
-@defines("scf.parallel", frame=True)
+@defines("scf.parallel", frame=True, reads="unsignedCmp")
 def parallel(frame: Frame, op: Operation, *operands: Any) -> Sequence[Any]:
     *bounds, totals = groups(op, operands)
     reducers = op.regions[0].blocks[0].operations[-1].regions
-    for point in _points(*([value.item() for value in group] for group in bounds)):
+    numbers = [[value.item() for value in group] for group in bounds]
+    if op.attributes.get("unsignedCmp"):
+        numbers = [[number % 2**64 for number in group] for group in numbers]
+    for point in _points(*numbers):
         terms = frame.run(op.regions[0], point)
         totals = tuple(
             frame.run(r, [total, term])[0] for r, total, term in zip(reducers, totals, terms, strict=True)

@@ -9,6 +9,7 @@ from refinterp.interpreter import convert
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame, on_lanes
 from refinterp.interpreter.operands import (
+    SLICE,
     fitted,
     mixed,
     rank_reduced,
@@ -80,21 +81,21 @@ def insert(op: Operation, scalar: Tensor, destination: Tensor, *indices: Tensor)
     return inserted(destination, where, scalar)
 
 
-@defines("tensor.extract_slice")
+@defines("tensor.extract_slice", reads=SLICE)
 def extract_slice(op: Operation, *operands: Tensor) -> Tensor:
     (source,), *dynamic = groups(op, operands)
     part = source[slices(op, source.shape, *dynamic)]
     return part.reshape(rank_reduced(op, part.shape, result_type(op)))
 
 
-@defines("tensor.insert_slice", "tensor.parallel_insert_slice")
+@defines("tensor.insert_slice", "tensor.parallel_insert_slice", reads=SLICE)
 def insert_slice(op: Operation, *operands: Tensor) -> Tensor:
     (source,), (destination,), *dynamic = groups(op, operands)
     where = slices(op, destination.shape, *dynamic)
     return inserted(destination, where, fitted(source, sliced_shape(destination.shape, where)))
 
 
-@defines("tensor.collapse_shape")
+@defines("tensor.collapse_shape", reads="reassociation")
 def collapse_shape(op: Operation, source: Tensor) -> Tensor:
     return reshaped(source, collapsed(op, source.shape))
 
@@ -110,7 +111,7 @@ def expanded(op: Operation, shape: tuple[int, ...], sizes: Sequence[Tensor]) -> 
     return result
 
 
-@defines("tensor.expand_shape")
+@defines("tensor.expand_shape", reads="reassociation static_output_shape")
 def expand_shape(op: Operation, source: Tensor, *sizes: Tensor) -> Tensor:
     return reshaped(source, expanded(op, source.shape, sizes))
 
@@ -120,7 +121,7 @@ def reshape(op: Operation, source: Tensor, shape: Tensor) -> Tensor:
     return reshaped(source, shape.known("the shape").tolist())
 
 
-@defines("tensor.concat")
+@defines("tensor.concat", reads="dim")
 def concat(op: Operation, *inputs: Tensor) -> Tensor:
     axis = op.attributes["dim"]
     if len({x.shape[:axis] + x.shape[axis + 1 :] for x in inputs}) > 1:
@@ -129,7 +130,7 @@ def concat(op: Operation, *inputs: Tensor) -> Tensor:
     return concatenate(inputs, axis)
 
 
-@defines("tensor.pad", frame=True)
+@defines("tensor.pad", frame=True, reads="static_low static_high", ignores="nofold")
 def pad(frame: Frame, op: Operation, *operands: Tensor) -> Tensor:
     (source,), dynamic_low, dynamic_high = groups(op, operands)
     low, high = (
@@ -166,18 +167,23 @@ def _coordinates(indices: Tensor, dims: Sequence[int], shape: tuple[int, ...]) -
     return coordinates
 
 
-@defines("tensor.gather")
+@defines("tensor.gather", reads="gather_dims unique")
 def gather(op: Operation, source: Tensor, indices: Tensor) -> Tensor:
     dims = op.attributes["gather_dims"]
     sliced = [size for axis, size in enumerate(source.shape) if axis not in dims]
     current().reserve((*indices.shape[:-1], *sliced), source.type)
     gathered = take(source, _coordinates(indices, dims, source.shape))
+    if op.attributes.get("unique"):
+        rows = indices.known("an index").reshape(-1, len(dims))
+        if len(np.unique(rows, axis=0)) != len(rows):
+            current().undefined("the indices are not unique")
     drops_unit_dims = len(result_type(op).shape) < len(gathered.shape)
     return gathered.reshape((*indices.shape[:-1], *sliced)) if drops_unit_dims else gathered
 
 
-@defines("tensor.scatter")
+@defines("tensor.scatter", reads="scatter_dims", ignores="unique")
 def scatter(op: Operation, source: Tensor, destination: Tensor, indices: Tensor) -> Tensor:
+    """The verifier demands `unique`."""
     indices.known("an index")
     offsets = index(np.arange(destination.data.size).reshape(destination.shape))
     where = take(offsets, _coordinates(indices, op.attributes["scatter_dims"], destination.shape)).data

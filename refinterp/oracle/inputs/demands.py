@@ -188,6 +188,10 @@ def _domains(op: Operation, extents: Extents) -> Iterator[tuple[Value, Domain]]:
         yield operands[1], Domain(0, _width(operands[1]) - 1)
     if dialect == "tosa" and name in _ZERO_POINTED:
         yield from ((point, _ZERO) for point in operands[-2:] if _width(point) != 8)
+    if op.name == "iree_linalg_ext.dequantize_affine" and "quant_min" in op.attributes:
+        yield operands[0], Domain(op.attributes["quant_min"], op.attributes["quant_max"])
+    if op.name == "hal.interface.constant.load" and (listed := op.attributes.get("values")):
+        yield op.results[0], Domain(listed[0], listed[0])
     if op.name == "tosa.mul":
         yield operands[2], Domain(0, 8) if _width(operands[0]) == 32 else _ZERO
     if op.name == "tosa.rescale":
@@ -197,7 +201,7 @@ def _domains(op: Operation, extents: Extents) -> Iterator[tuple[Value, Domain]]:
 
 
 def _indices(op: Operation, extents: Extents) -> Iterator[tuple[Value, Domain]]:
-    operands, unique = op.operands, op.name.endswith("scatter")
+    operands, unique = op.operands, op.name.endswith("scatter") or "unique" in op.attributes
     if op.name in ("tensor.extract", "memref.load", "tensor.insert"):
         tensor, *indices = operands[op.name == "tensor.insert" :]
         yield from (

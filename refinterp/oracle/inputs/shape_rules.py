@@ -125,6 +125,13 @@ def _assume(sizes: Sizes, op: Operation) -> None:
         ]
 
 
+@_rule("hal.interface.constant.load")
+def _push_constant(sizes: Sizes, op: Operation) -> None:
+    if (alignment := op.attributes.get("alignment")) and isinstance(op.results[0].type, IntType):
+        remainder = combine("mod", sizes.number(op.results[0]), alignment)
+        sizes.assumptions.append(Constraint(remainder, 0, equal=True))
+
+
 @_rule("tensor.dim memref.dim hal.buffer_view.dim")
 def _dim(sizes: Sizes, op: Operation) -> None:
     axis = op.attributes["index"] if len(op.operands) == 1 else sizes.number(op.operands[1])

@@ -159,3 +159,41 @@ func.func @a_view_of_a_buffer_of_rank_0() {
   check.expect_eq_const(%r, dense<7> : tensor<1x1xi32>) : tensor<1x1xi32>
   return
 }
+
+ml_program.global private mutable @seed(dense<4> : tensor<i32>) : tensor<i32>
+
+func.func @a_global_of_an_importer() {
+  %old = ml_program.global_load @seed : tensor<i32>
+  %doubled = arith.addi %old, %old : tensor<i32>
+  ml_program.global_store @seed = %doubled : tensor<i32>
+  %new = ml_program.global_load @seed : tensor<i32>
+  check.expect_eq_const(%new, dense<8> : tensor<i32>) : tensor<i32>
+  return
+}
+
+func.func @one_workgroup_does_all_the_work() {
+  %x = arith.constant dense<[1, 2, 3]> : tensor<3xi32>
+  %r = flow.dispatch.workgroups(%x) : (tensor<3xi32>) -> %x = (%io: !iree_tensor_ext.dispatch.tensor<readwrite:tensor<3xi32>>) {
+    %id = flow.dispatch.workgroup.id[0] : index
+    %count = flow.dispatch.workgroup.count[0] : index
+    %three = arith.constant 3 : index
+    scf.for %i = %id to %three step %count {
+      %one = iree_tensor_ext.dispatch.tensor.load %io, offsets = [%i], sizes = [1], strides = [1] : !iree_tensor_ext.dispatch.tensor<readwrite:tensor<3xi32>> -> tensor<1xi32>
+      %square = arith.muli %one, %one : tensor<1xi32>
+      iree_tensor_ext.dispatch.tensor.store %square, %io, offsets = [%i], sizes = [1], strides = [1] : tensor<1xi32> -> !iree_tensor_ext.dispatch.tensor<readwrite:tensor<3xi32>>
+    }
+    flow.return
+  }
+  check.expect_eq_const(%r, dense<[1, 4, 9]> : tensor<3xi32>) : tensor<3xi32>
+  return
+}
+
+ml_program.global private @limit(dense<9> : tensor<i32>) : tensor<i32>
+
+func.func @a_constant_global_meets_its_assumption() {
+  %tensor = ml_program.global_load_const @limit : tensor<i32>
+  %scalar = tensor.extract %tensor[] : tensor<i32>
+  %assumed = util.assume.int %scalar<umin = 3, udiv = 3> : i32
+  check.expect_true(%assumed) : i32
+  return
+}

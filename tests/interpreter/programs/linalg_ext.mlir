@@ -131,7 +131,7 @@ func.func @quantization() {
   %bytes = tensor.empty() : tensor<4xi8>
   %q = iree_linalg_ext.quantize_affine <indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>, affine_map<(i) -> ()>, affine_map<(i) -> (i)>], quant_min = 0, quant_max = 255, storage_unsigned, zp_unsigned>
       ins(%x, %scale, %zero_point : tensor<4xf32>, f32, i8) outs(%bytes : tensor<4xi8>) -> tensor<4xi8>
-  %r = iree_linalg_ext.dequantize_affine <indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>, affine_map<(i) -> ()>, affine_map<(i) -> (i)>], input_unsigned, zp_unsigned>
+  %r = iree_linalg_ext.dequantize_affine <indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>, affine_map<(i) -> ()>, affine_map<(i) -> (i)>], quant_min = 0, quant_max = 255, input_unsigned, zp_unsigned>
       ins(%q, %scale, %zero_point : tensor<4xi8>, f32, i8) outs(%x : tensor<4xf32>) -> tensor<4xf32>
   check.expect_eq_const(%q, dense<[132, 134, 0, 255]> : tensor<4xi8>) : tensor<4xi8>
   check.expect_eq_const(%r, dense<[1.0, 2.0, -65.0, 62.5]> : tensor<4xf32>) : tensor<4xf32>

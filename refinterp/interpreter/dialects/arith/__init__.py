@@ -13,7 +13,7 @@ from refinterp.ir.types import OpaqueType, ShapedType
 __all__ = ["casts", "floating", "integer"]
 
 
-@defines("arith.constant", kind=Kind.LANES)
+@defines("arith.constant", kind=Kind.LANES, reads="value")
 def constant(op: Operation) -> Tensor:
     return constant_of(op.attributes["value"], op.results[0].type)
 

@@ -21,17 +21,18 @@ def extend_signed(op: Operation, x: Tensor) -> Tensor:
     return ints.resize(x, result_element(op), SIGNED)
 
 
-@elementwise("arith.extui", "arith.index_castui")
+@elementwise("arith.extui", "arith.index_castui", reads="nonNeg")
 def extend_unsigned(op: Operation, x: Tensor) -> Tensor:
     return _unless_negative(op, ints.resize(x, result_element(op), UNSIGNED), x)
 
 
-@elementwise("arith.trunci")
+@elementwise("arith.trunci", reads="overflowFlags")
 def truncate(op: Operation, x: Tensor) -> Tensor:
     return unless_overflowing(op, ints.resize(x, result_element(op)), lambda value: value, x)
 
 
-@elementwise("arith.extf", "arith.truncf", "arith.convertf")
+@elementwise("arith.extf", reads="fastmath")
+@elementwise("arith.truncf", "arith.convertf", reads="fastmath roundingmode")
 def convert_float(op: Operation, x: Tensor) -> Tensor:
     return floats.with_fastmath_poison(
         op, convert.float_to_float(x, result_element(op), rounding_mode(op)), x
@@ -43,7 +44,7 @@ def signed_to_float(op: Operation, x: Tensor) -> Tensor:
     return convert.int_to_float(x, result_element(op), SIGNED)
 
 
-@elementwise("arith.uitofp")
+@elementwise("arith.uitofp", reads="nonNeg")
 def unsigned_to_float(op: Operation, x: Tensor) -> Tensor:
     return _unless_negative(op, convert.int_to_float(x, result_element(op), UNSIGNED), x)
 
@@ -65,7 +66,7 @@ def _scale(scale: Tensor, to: ElementType) -> Tensor:
     return convert.float_to_float(scale, to)
 
 
-@elementwise("arith.scaling_extf")
+@elementwise("arith.scaling_extf", reads="fastmath")
 def scaling_extend(op: Operation, x: Tensor, scale: Tensor) -> Tensor:
     to = result_element(op)
     return floats.with_fastmath_poison(
@@ -73,7 +74,7 @@ def scaling_extend(op: Operation, x: Tensor, scale: Tensor) -> Tensor:
     )
 
 
-@elementwise("arith.scaling_truncf")
+@elementwise("arith.scaling_truncf", reads="fastmath roundingmode")
 def scaling_truncate(op: Operation, x: Tensor, scale: Tensor) -> Tensor:
     scaled = floats.divide(x, _scale(scale, x.type))
     return floats.with_fastmath_poison(

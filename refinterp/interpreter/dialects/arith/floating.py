@@ -15,7 +15,7 @@ from refinterp.ir.types import F64, Array
 def float_op(name: str, function: Callable[..., Tensor]) -> None:
     """Define an elementwise op that takes `fastmath` flags."""
 
-    @elementwise(name)
+    @elementwise(name, reads="fastmath roundingmode" if name in _NEARLY_EXACT else "fastmath")
     def handler(op: Operation, *operands: Tensor) -> Tensor:
         mode = rounding_mode(op)
         nearest = mode is Rounding.NEAREST_EVEN
@@ -45,7 +45,7 @@ _NEARLY_EXACT: dict[str, Callable[..., Array]] = {
 
 def _directed(name: str, mode: Rounding, function: Callable[..., Tensor], *operands: Tensor) -> Tensor:
     type_ = floats.type_of(operands[0])
-    if type_ == F64 or name not in _NEARLY_EXACT:
+    if type_ == F64:
         current().unsupported(f"rounding {mode.name.lower()} in {type_}")
     widened = [convert.float_to_float(operand, F64) for operand in operands]
     exact = derived(F64, _NEARLY_EXACT[name](mode, *(x.data for x in widened)), operands)
@@ -87,7 +87,7 @@ for _name, _function in {
 _PREDICATES = ("", "=", ">", ">=", "<", "<=", "<>", "<=>", "?=", "?>", "?>=", "?<", "?<=", "?<>", "?", "?<=>")
 
 
-@elementwise("arith.cmpf")
+@elementwise("arith.cmpf", reads="predicate fastmath")
 def compare(op: Operation, a: Tensor, b: Tensor) -> Tensor:
     holds = _PREDICATES[op.attributes["predicate"]]
     result = floats.compare(

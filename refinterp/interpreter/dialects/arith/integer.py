@@ -28,14 +28,16 @@ def unless_overflowing(
     return result
 
 
-def _binary(name: str, function: ints.Function) -> None:
-    elementwise(name)(lambda op, a, b: unless_overflowing(op, function(a, b), function.evaluate, a, b))
+_WRAPPING = {"arith.addi": ints.add, "arith.subi": ints.subtract, "arith.muli": ints.multiply}
+
+
+@elementwise(*_WRAPPING, reads="overflowFlags")
+def wrapping(op: Operation, a: Tensor, b: Tensor) -> Tensor:
+    function = _WRAPPING[op.name]
+    return unless_overflowing(op, function(a, b), function.evaluate, a, b)
 
 
 for _name, _function in {
-    "arith.addi": ints.add,
-    "arith.subi": ints.subtract,
-    "arith.muli": ints.multiply,
     "arith.andi": ints.bitwise_and,
     "arith.ori": ints.bitwise_or,
     "arith.xori": ints.bitwise_xor,
@@ -44,7 +46,7 @@ for _name, _function in {
     "arith.maxui": ints.maximum_unsigned,
     "arith.minui": ints.minimum_unsigned,
 }.items():
-    _binary(_name, _function)
+    elementwise(_name)(lambda op, a, b, function=_function: function(a, b))
 
 
 def _unless_inexact(
@@ -57,12 +59,12 @@ def _unless_inexact(
     return result.poison_where(~same.data | ints.uncertain(same), "a remainder under exact")
 
 
-@elementwise("arith.shli")
+@elementwise("arith.shli", reads="overflowFlags")
 def shift_left(op: Operation, value: Tensor, amount: Tensor) -> Tensor:
     return unless_overflowing(op, ints.shift_left(value, amount), ints.exact_left_shift, value, amount)
 
 
-@elementwise("arith.shrsi", "arith.shrui")
+@elementwise("arith.shrsi", "arith.shrui", reads="isExact")
 def shift_right(op: Operation, value: Tensor, amount: Tensor) -> Tensor:
     result = ints.shift_right(value, amount, SIGNED if op.name == "arith.shrsi" else UNSIGNED)
     return _unless_inexact(op, result, lambda: ints.shift_left(result, amount), value)
@@ -87,7 +89,8 @@ _DIVISIONS: dict[str, tuple[Callable[[Array, Array], Array], Reading]] = {
 }
 
 
-@elementwise(*_DIVISIONS)
+@elementwise("arith.divsi", "arith.divui", reads="isExact")
+@elementwise("arith.ceildivsi", "arith.ceildivui", "arith.floordivsi", "arith.remsi", "arith.remui")
 def divide(op: Operation, a: Tensor, b: Tensor) -> Tensor:
     evaluate, reading = _DIVISIONS[op.name]
     if reading is SIGNED:
@@ -135,6 +138,6 @@ _PREDICATES: list[Callable[[Tensor, Tensor], Tensor]] = [
 ]
 
 
-@elementwise("arith.cmpi")
+@elementwise("arith.cmpi", reads="predicate")
 def compare(op: Operation, a: Tensor, b: Tensor) -> Tensor:
     return _PREDICATES[int(op.attributes["predicate"])](a, b)

@@ -52,12 +52,14 @@ def expect_false(op: Operation, *operands: Any) -> None:
     _expect(op, operands, lambda x: x == 0)
 
 
-@defines("check.expect_eq", "check.expect_eq_const")
+@defines("check.expect_eq")
+@defines("check.expect_eq_const", reads="value")
 def expect_equal(op: Operation, *operands: Any) -> None:
     _expect(op, operands, lambda x, y: (x == y) | ((x != x) & (y != y)))
 
 
-@defines("check.expect_almost_eq", "check.expect_almost_eq_const")
+@defines("check.expect_almost_eq", reads="atol rtol")
+@defines("check.expect_almost_eq_const", reads="atol rtol value")
 def expect_almost_equal(op: Operation, *operands: Any) -> None:
     atol, rtol = op.attributes.get("atol", _DEFAULT_ATOL), op.attributes.get("rtol", 0.0)
 

@@ -9,13 +9,22 @@ from typing import Any
 from refinterp.interpreter.buffers import Binding, Buffer
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame
-from refinterp.interpreter.operands import fitted, rank_reduced, result_type, shaped, sliced_shape, slices
+from refinterp.interpreter.operands import (
+    SLICE,
+    fitted,
+    rank_reduced,
+    result_type,
+    shaped,
+    sliced_shape,
+    slices,
+)
 from refinterp.interpreter.registry import Kind, defines, forwards
 from refinterp.interpreter.tensor import Tensor, index
 from refinterp.ir.dataflow import children, groups, lookup
 from refinterp.ir.nodes import Operation, Symbol
 
-forwards("flow.return", "iree_tensor_ext.dispatch.workload.ordinal")
+forwards("flow.return")
+forwards("iree_tensor_ext.dispatch.workload.ordinal", ignores="ordinal")
 
 
 @defines("flow.dispatch.tie_shape")
@@ -24,7 +33,8 @@ def tie_shape(op: Operation, binding: Binding, *sizes: Tensor) -> Binding:
     return binding
 
 
-@defines("hal.interface.binding.subspan", "stream.binding.subspan")
+@defines("hal.interface.binding.subspan", reads="binding descriptor_flags", ignores="layout alignment")
+@defines("stream.binding.subspan")
 def subspan(op: Operation, *operands: Any) -> Binding | Buffer:
     """Each subspan is a tensor of its own, so its offset says nothing here."""
     binding: Binding = current().interface[op.results[0]]
@@ -33,12 +43,20 @@ def subspan(op: Operation, *operands: Any) -> Binding | Buffer:
     return buffer if result_type(op).container == "memref" else binding
 
 
-@defines("hal.interface.constant.load", kind=Kind.LANES)
-def push_constant(op: Operation) -> Any:
-    return current().interface[op.results[0]]
+@defines("hal.interface.constant.load", kind=Kind.LANES, reads="ordinal alignment values", ignores="layout")
+def push_constant(op: Operation) -> Tensor:
+    """The compiler may rely on what the op says of the value."""
+    run = current()
+    value: Tensor = run.interface[op.results[0]]
+    number, allowed = value.data.item(), op.attributes.get("values")
+    if isinstance(number, int) and number % (alignment := op.attributes.get("alignment") or 1):
+        run.undefined(f"the value {number} is not a multiple of its alignment, {alignment}")
+    if allowed and number not in allowed:
+        run.undefined(f"the value {number} is not among its values, {list(allowed)}")
+    return value
 
 
-@defines("iree_tensor_ext.dispatch.tensor.load")
+@defines("iree_tensor_ext.dispatch.tensor.load", reads=SLICE)
 def load(op: Operation, *operands: Any) -> Tensor:
     (binding,), sizes, *dynamic = groups(op, operands)
     buffer = binding.sized(shaped(op.operands[0].type), sizes)
@@ -49,7 +67,7 @@ def load(op: Operation, *operands: Any) -> Tensor:
     return part.reshape(rank_reduced(op, part.shape, result_type(op)))
 
 
-@defines("iree_tensor_ext.dispatch.tensor.store")
+@defines("iree_tensor_ext.dispatch.tensor.store", reads=SLICE)
 def store(op: Operation, *operands: Any) -> None:
     (value,), (binding,), sizes, *dynamic = groups(op, operands)
     buffer = binding.sized(shaped(op.operands[1].type), sizes)
@@ -73,25 +91,28 @@ def change_encoding(op: Operation, source: Tensor, *sizes: Tensor) -> Tensor:
     return source
 
 
-@defines("flow.dispatch.workgroup.count", "hal.interface.workgroup.count", "stream.dispatch.workgroup.count")
+@defines("flow.dispatch.workgroup.count", "stream.dispatch.workgroup.count", ignores="dimension")
+@defines("hal.interface.workgroup.count", ignores="dimension upper_bound")
 def workgroup_count(op: Operation) -> Tensor:
     return index(1)
 
 
-@defines("flow.dispatch.workgroup.size", "hal.interface.workgroup.size", "stream.dispatch.workgroup.size")
+@defines("flow.dispatch.workgroup.size", "stream.dispatch.workgroup.size", ignores="dimension")
+@defines("hal.interface.workgroup.size", reads="upper_bound", ignores="dimension")
 def workgroup_size(op: Operation) -> Tensor:
     """A dispatch that asks is written for any tile size."""
-    return index(64)
+    return index(min(64, op.attributes.get("upper_bound", 64)))
 
 
-@defines("iree_gpu.buffer_resource_cast", "amdgpu.fat_raw_buffer_cast")
+@defines("iree_gpu.buffer_resource_cast")
+@defines("amdgpu.fat_raw_buffer_cast", ignores="boundsCheck resetOffset")
 def addressing_hint(op: Operation, source: Any, *hints: Tensor) -> Any:
+    """An access out of bounds stays undefined, so no compiler is blamed for what it gives."""
     return source
 
 
-@defines(
-    "flow.dispatch.workgroup.id", "hal.interface.workgroup.id", "stream.dispatch.workgroup.id", frame=True
-)
+@defines("flow.dispatch.workgroup.id", "stream.dispatch.workgroup.id", frame=True, reads="dimension")
+@defines("hal.interface.workgroup.id", frame=True, reads="dimension", ignores="upper_bound")
 def workgroup_id(frame: Frame, op: Operation) -> Tensor:
     """One workgroup does it all only if the dispatch's loops step by the number of workgroups."""
     counted = op.name.removesuffix("id") + "count"
@@ -126,13 +147,13 @@ def _dispatch(
     return [binding.contents(result_type(op, position)) for position, binding in enumerate(results)]
 
 
-@defines("flow.dispatch.workgroups", frame=True)
+@defines("flow.dispatch.workgroups", frame=True, reads="tied_operands")
 def workgroups(frame: Frame, op: Operation, *operands: Tensor) -> list[Tensor]:
     _, arguments, _, result_sizes = groups(op, operands)
     return _dispatch(frame, op, op, arguments, result_sizes)
 
 
-@defines("flow.dispatch", frame=True)
+@defines("flow.dispatch", frame=True, reads="entry_points tied_operands")
 def dispatch(frame: Frame, op: Operation, *operands: Tensor) -> Sequence[Tensor]:
     _, arguments, _, result_sizes = groups(op, operands)
     entry_point = op.attributes["entry_points"][0]

@@ -23,19 +23,20 @@ def _numbers(operands: Sequence[Tensor]) -> list[int]:
 
 
 @defines(
-    *(f"flow.tensor.{name}" for name in ("clone", "barrier", "transfer", "tie_shape", "encode")),
+    *(f"flow.tensor.{name}" for name in ("clone", "tie_shape", "encode")),
     *("iree_tensor_ext.compute_barrier.start", "iree_tensor_ext.compute_barrier.end"),
 )
+@defines("flow.tensor.barrier", "flow.tensor.transfer", ignores="target")
 def same(op: Operation, source: Tensor, *sizes: Tensor) -> Tensor:
     return source
 
 
-@defines("flow.tensor.trace")
+@defines("flow.tensor.trace", ignores="key")
 def trace(op: Operation, *operands: Tensor) -> None:
     """It only prints."""
 
 
-@defines("flow.tensor.constant", "flow.tensor.dynamic_constant")
+@defines("flow.tensor.constant", "flow.tensor.dynamic_constant", reads="value")
 def constant(op: Operation) -> Tensor:
     return constant_of(op.attributes["value"], op.results[0].type)
 

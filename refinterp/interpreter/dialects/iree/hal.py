@@ -25,7 +25,7 @@ def _same_bytes(source: Tensor, element: ElementType) -> Tensor:
     return convert.repack(source, element)
 
 
-@defines("hal.tensor.import")
+@defines("hal.tensor.import", reads="target_encoding", ignores="name affinity consume")
 def import_(op: Operation, *operands: Any) -> Tensor:
     (source,), sizes, *_ = groups(op, operands)
     if source is None:
@@ -33,7 +33,7 @@ def import_(op: Operation, *operands: Any) -> Tensor:
     return reshaped(_same_bytes(source, result_element(op)), shape_with(result_type(op), sizes))
 
 
-@defines("hal.tensor.export")
+@defines("hal.tensor.export", reads="source_encoding", ignores="name affinity")
 def export(op: Operation, source: Tensor, *sizes: Tensor) -> Tensor:
     type_ = op.attributes["source_encoding"]
     if not type_.admits(source.shape) and type_.shape.count(None) > len(sizes):
@@ -47,17 +47,18 @@ def barrier(op: Operation, *operands: Any) -> tuple[Any, ...]:
     return operands[: len(op.results)]
 
 
-@defines("hal.tensor.alias")
+@defines("hal.tensor.alias", ignores="affinity")
 def alias(op: Operation, source: Tensor, *storage: Any) -> Tensor:
     return source
 
 
-@defines("hal.buffer_view.dim")
+@defines("hal.buffer_view.dim", reads="index")
 def dim(op: Operation, view: Tensor) -> Tensor:
     return take(index(view.shape), [index(op.attributes["index"])])
 
 
-@defines("hal.devices.get", "hal.fence.create", "util.null")
+@defines("hal.devices.get", "util.null")
+@defines("hal.fence.create", ignores="flags")
 def handle(op: Operation, *operands: Any) -> list[None]:
     return [None]
 
@@ -67,6 +68,6 @@ def signal(op: Operation, fence: None) -> None:
     """Nothing waits."""
 
 
-@defines("hal.fence.await")
+@defines("hal.fence.await", ignores="flags")
 def await_(op: Operation, *operands: Any) -> Tensor:
     return ints.number(I32, 0)

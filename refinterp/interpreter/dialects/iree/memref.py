@@ -6,6 +6,7 @@ from refinterp.interpreter.buffers import Buffer
 from refinterp.interpreter.canvas import Canvas
 from refinterp.interpreter.dialects.tensor import collapsed, expanded
 from refinterp.interpreter.operands import (
+    SLICE,
     fitted,
     rank_reduced,
     region,
@@ -21,10 +22,11 @@ from refinterp.interpreter.tensor import Tensor, index, uninitialized
 from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation
 
-forwards("memref.assume_alignment", "memref.cast", "memref.memory_space_cast")
+forwards("memref.assume_alignment", ignores="alignment")
+forwards("memref.cast", "memref.memory_space_cast")
 
 
-@defines("memref.alloc", "memref.alloca")
+@defines("memref.alloc", "memref.alloca", ignores="alignment")
 def allocate(op: Operation, *sizes: Tensor) -> Buffer:
     return Buffer(Canvas(uninitialized(result_element(op), shape_with(result_type(op), sizes))))
 
@@ -39,7 +41,7 @@ def dim(op: Operation, buffer: Buffer, position: Tensor) -> Tensor:
     return take(index(buffer.shape), [position])
 
 
-@defines("memref.subview")
+@defines("memref.subview", reads=SLICE)
 def subview(op: Operation, *operands: Any) -> Buffer:
     (buffer,), *dynamic = groups(op, operands)
     where = slices(op, buffer.shape, *dynamic)
@@ -47,22 +49,22 @@ def subview(op: Operation, *operands: Any) -> Buffer:
     return buffer.view(lambda offsets: offsets[where].reshape(shape))  # type: ignore[no-any-return]
 
 
-@defines("memref.collapse_shape")
+@defines("memref.collapse_shape", reads="reassociation")
 def collapse_shape(op: Operation, buffer: Buffer) -> Buffer:
     return buffer.view(lambda offsets: offsets.reshape(collapsed(op, buffer.shape)))
 
 
-@defines("memref.expand_shape")
+@defines("memref.expand_shape", reads="reassociation static_output_shape")
 def expand_shape(op: Operation, buffer: Buffer, *sizes: Tensor) -> Buffer:
     return buffer.view(lambda offsets: offsets.reshape(expanded(op, buffer.shape, sizes)))
 
 
-@defines("memref.load", kind=Kind.LANES)
+@defines("memref.load", kind=Kind.LANES, ignores="alignment nontemporal invariant")
 def load(op: Operation, buffer: Buffer, *indices: Tensor) -> Tensor:
     return take(buffer.load(), indices)
 
 
-@defines("memref.store")
+@defines("memref.store", ignores="alignment nontemporal")
 def store(op: Operation, value: Tensor, buffer: Buffer, *indices: Tensor) -> None:
     buffer.store(value, region(buffer.shape, [position.item() for position in indices], [1] * len(indices)))
 

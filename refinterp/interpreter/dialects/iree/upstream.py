@@ -10,7 +10,7 @@ from refinterp.ir.nodes import Operation
 from refinterp.ir.types import IntType, OpaqueType, ShapedType, Type, element_of
 
 
-@defines("ub.poison", kind=Kind.LANES)
+@defines("ub.poison", kind=Kind.LANES, ignores="value")
 def poison(op: Operation) -> Tensor:
     type_ = op.results[0].type
     if isinstance(type_, ShapedType) and type_.container != "memref" and None not in type_.shape:
@@ -20,7 +20,7 @@ def poison(op: Operation) -> Tensor:
     return uninitialized(type_, ())
 
 
-@defines("bufferization.alloc_tensor")
+@defines("bufferization.alloc_tensor", ignores="memory_space")
 def allocate(op: Operation, *operands: Tensor) -> Tensor:
     sizes, copy, _ = groups(op, operands)
     return copy[0] if copy else uninitialized(result_element(op), shape_with(result_type(op), sizes))

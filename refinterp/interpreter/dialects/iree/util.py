@@ -21,10 +21,10 @@ from refinterp.ir.nodes import Opaque, Operation
 from refinterp.ir.types import OpaqueType, ShapedType, element_of
 
 forwards("util.return", "util.optimization_barrier")
-defines("util.call", frame=True)(call)
+defines("util.call", frame=True, reads="callee", ignores="arg_attrs res_attrs tied_operands")(call)
 
 
-@defines("util.unfoldable_constant")
+@defines("util.unfoldable_constant", reads="value")
 def unfoldable_constant(op: Operation) -> Tensor:
     return constant_of(op.attributes["value"], op.results[0].type)
 
@@ -38,7 +38,7 @@ def align(op: Operation, value: Tensor, alignment: Tensor) -> Tensor:
     )
 
 
-@defines("util.assume.int", kind=Kind.LANES)
+@defines("util.assume.int", kind=Kind.LANES, reads="assumptions")
 def assume(op: Operation, *values: Tensor) -> Sequence[Tensor]:
     """The op lists a set of assumptions for each call site. The values must meet one set, all together."""
     numbers = [ints.read(x.data, ints.type_of(x), Reading.UNSIGNED).astype(object) for x in values]
@@ -83,18 +83,14 @@ def _initial_value(global_: Operation) -> Tensor | None:
     return uninitialized(element, shape) if undefined else constant(element, 0).broadcast_to(shape)
 
 
-@defines("util.global.address", frame=True)
+@defines("util.global.address", frame=True, reads="global", ignores="is_immutable")
 def address(frame: Frame, op: Operation) -> Operation:
     return frame.symbol(op.attributes["global"])
 
 
-@defines(
-    "util.global.load",
-    "util.global.load.indirect",
-    "ml_program.global_load",
-    "ml_program.global_load_const",
-    frame=True,
-)
+@defines("util.global.load", frame=True, reads="global", ignores="is_immutable")
+@defines("util.global.load.indirect", frame=True, ignores="is_immutable")
+@defines("ml_program.global_load", "ml_program.global_load_const", frame=True, reads="global")
 def load(frame: Frame, op: Operation, pointer: Operation | None = None) -> list[Any]:
     global_, values = pointer or address(frame, op), _globals(frame)
     if global_ not in values:
@@ -102,6 +98,7 @@ def load(frame: Frame, op: Operation, pointer: Operation | None = None) -> list[
     return [values[global_]]
 
 
-@defines("util.global.store", "util.global.store.indirect", "ml_program.global_store", frame=True)
+@defines("util.global.store", "ml_program.global_store", frame=True, reads="global")
+@defines("util.global.store.indirect", frame=True)
 def store(frame: Frame, op: Operation, value: Any, pointer: Operation | None = None) -> None:
     _globals(frame)[pointer or address(frame, op)] = value

@@ -20,12 +20,13 @@ excludes(
 excludes("its meaning is not specified outside its lowering", "iree_linalg_ext.group_matmul")
 
 
-@defines("iree_linalg_ext.custom_op", frame=True)
+@defines("iree_linalg_ext.custom_op", frame=True, ignores="indexing_maps iterator_types")
 def custom_op(frame: Frame, op: Operation, *operands: Any) -> Sequence[Any]:
     """The region is written for any tile of the operands, so it is run on the tile that is all of them."""
     return frame.run(op.regions[0], operands)
 
 
-@defines("iree_linalg_ext.index", kind=Kind.LANES)
+@defines("iree_linalg_ext.index", kind=Kind.LANES, reads="dim")
 def tile_offset(op: Operation) -> Tensor:
+    """In a `custom_op`. Its only other place is an attention's region, and `attention` gives it there."""
     return index(0)

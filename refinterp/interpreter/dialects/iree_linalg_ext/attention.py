@@ -18,10 +18,12 @@ from refinterp.interpreter.iteration import Window
 from refinterp.interpreter.reductions import reduce
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.selection import select
-from refinterp.interpreter.tensor import Tensor
+from refinterp.interpreter.tensor import Tensor, index
 from refinterp.ir.affine import AffineMap
-from refinterp.ir.nodes import Operation
+from refinterp.ir.nodes import Block, Operation, Region
 from refinterp.ir.types import I1, FloatType, IntType
+
+_INDEX = "iree_linalg_ext.index"
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,18 @@ def _as_rounded_to(narrow: FloatType, x: Tensor, roundings: float) -> Tensor:
     return floats.blurred(x, relative=math.expm1(roundings * narrow.unit_roundoff), absolute=flushed)
 
 
+def _modified(frame: Frame, region: Region, loops: _Loops, scores: Tensor) -> Tensor:
+    """What the region makes of each score, whose position it may ask for."""
+    (block,) = region.blocks
+    asked = {op.results[0]: op.attributes["dim"] for op in block.operations if op.name == _INDEX}
+    own = (loops.maps[0].used_dims | loops.maps[1].used_dims).difference(loops.summed(0))
+    if others := set(asked.values()) - own:
+        current().undefined(f"the region asks for loop d{min(others)}, along which there are no scores")
+    rest = Block((*block.arguments, *asked), tuple(op for op in block.operations if op.name != _INDEX))
+    positions = [index(iteration.lanes(iteration.whole(loops.sizes), dim)) for dim in asked.values()]
+    return on_lanes(frame, Region((rest,)), [scores, *positions])[0]
+
+
 def _scores(frame: Frame, op: Operation, loops: _Loops, operands: Sequence[Tensor]) -> Tensor:
     type_ = op.regions[0].blocks[0].arguments[0].type
     assert isinstance(type_, FloatType)
@@ -82,7 +96,7 @@ def _scores(frame: Frame, op: Operation, loops: _Loops, operands: Sequence[Tenso
     scores = loops.product(
         _as_rounded_to(narrowest, scaled, 4), convert.float_to_float(key, type_), loops.summed(0), zero
     )
-    (scores,) = on_lanes(frame, op.regions[0], [scores])
+    scores = _modified(frame, op.regions[0], loops, scores)
     if not mask:
         return scores
     if isinstance(mask[0].type, IntType):
@@ -102,7 +116,7 @@ def _weighted(
     return weighted, reduce(floats.add, total, convert.float_to_float(weights, total.type), keys)
 
 
-@defines("iree_linalg_ext.attention", frame=True)
+@defines("iree_linalg_ext.attention", frame=True, reads="indexing_maps", ignores="decomposition_config")
 def attention(frame: Frame, op: Operation, *operands: Tensor) -> Tensor:
     loops, output = _Loops.of(op, operands), operands[-1]
     if 0 in loops.sizes:
@@ -120,7 +134,7 @@ def attention(frame: Frame, op: Operation, *operands: Tensor) -> Tensor:
     return loops.written(loops.output, convert.float_to_float(result, output.type))
 
 
-@defines("iree_linalg_ext.online_attention", frame=True)
+@defines("iree_linalg_ext.online_attention", frame=True, reads="indexing_maps decomposition_config")
 def online_attention(frame: Frame, op: Operation, *operands: Tensor) -> Sequence[Tensor]:
     """One more stretch of keys for an unnormalised output, a running maximum and a running sum."""
     loops = _Loops.of(op, operands)
@@ -130,7 +144,10 @@ def online_attention(frame: Frame, op: Operation, *operands: Tensor) -> Sequence
     type_ = floats.type_of(scores)
     output, old_peak, total = (loops.read(n, operands[n]) for n in range(loops.output, len(operands)))
     exponential = functions.exp
-    if op.attributes.get("decomposition_config", {}).get("use_exp2", True):  # the maximum is kept in base 2
+    config = op.attributes.get("decomposition_config", {})
+    if unknown := config.keys() - {"use_exp2", "qk_attrs", "pv_attrs"}:
+        current().unsupported(f"{min(unknown)} in decomposition_config")
+    if config.get("use_exp2", True):  # the maximum is kept in base 2
         scores, exponential = floats.multiply(scores, floats.number(type_, math.log2(math.e))), functions.exp2
     old_peak = convert.float_to_float(old_peak, type_)
     peak = reduce(floats.maximum, old_peak, scores, loops.summed(2))

@@ -48,7 +48,7 @@ def _offsets(
         return active, np.broadcast_to(offsets.known("an index"), lanes)[active]
 
 
-@defines("iree_linalg_ext.gather")
+@defines("iree_linalg_ext.gather", reads="dimension_map")
 def gather(op: Operation, source: Tensor, indices: Tensor, *rest: Tensor) -> Tensor:
     *masks, output = rest
     coordinates, mask = _slices(op, source, output, indices, masks)
@@ -56,7 +56,7 @@ def gather(op: Operation, source: Tensor, indices: Tensor, *rest: Tensor) -> Ten
         return select(mask, take(source, coordinates), output)
 
 
-@defines("iree_linalg_ext.scatter", frame=True)
+@defines("iree_linalg_ext.scatter", frame=True, reads="dimension_map unique_indices")
 def scatter(frame: Frame, op: Operation, updates: Tensor, indices: Tensor, *rest: Tensor) -> Tensor:
     """Updates of one element are combined in their order: each round takes the next one for every element."""
     *masks, original = rest
@@ -113,7 +113,13 @@ def map_store(frame: Frame, op: Operation, source: Tensor | Buffer, output: Tens
     return result
 
 
-@defines("iree_linalg_ext.im2col")
+@defines(
+    "iree_linalg_ext.im2col",
+    reads="""strides dilations static_offsets static_output_sizes batch_pos m_pos k_pos input_k_perm
+        output_perm static_input_pad_low static_output_pad_low static_output_pad_high""",
+    # `output_sizes` repeats the kernel's sizes, and all that lies past the input is padding.
+    ignores="static_kernel_size static_input_pad_high",
+)
 def im2col(op: Operation, *operands: Tensor) -> Tensor:
     """Output positions, in the order batch, M, K, are split into coordinates by `output_sizes`."""
     (source,), (output,), _, offsets, sizes, input_low, _, output_low, output_high, padding = groups(

@@ -80,7 +80,7 @@ def _leading(rows: Rows, precedes: Callable[[Rows, Rows], Tensor], count: int) -
     return [x[:count] for x in _sorted(rows, precedes)]
 
 
-@defines("iree_linalg_ext.sort", frame=True)
+@defines("iree_linalg_ext.sort", frame=True, reads="dimension is_stable")
 def sort(frame: Frame, op: Operation, *operands: Tensor) -> list[Tensor]:
     same_shape(*operands)
     axis = op.attributes["dimension"]
@@ -95,7 +95,8 @@ def sort(frame: Frame, op: Operation, *operands: Tensor) -> list[Tensor]:
     return [_back(x, axis) for x in ordered[:-1]]
 
 
-@defines("iree_linalg_ext.topk", "iree_linalg_ext.topk_v2", frame=True)
+@defines("iree_linalg_ext.topk", frame=True, reads="dimension")
+@defines("iree_linalg_ext.topk_v2", frame=True, reads="dimension is_sorted")
 def top_k(frame: Frame, op: Operation, *operands: Tensor) -> list[Tensor]:
     """The outputs' first contents compete too. Of equal values, that with the lower index comes first."""
     axis = op.attributes["dimension"]
@@ -121,7 +122,7 @@ def top_k(frame: Frame, op: Operation, *operands: Tensor) -> list[Tensor]:
     return [_back(x, axis) for x in results]
 
 
-@defines("iree_linalg_ext.arg_compare", frame=True)
+@defines("iree_linalg_ext.arg_compare", frame=True, reads="dimension")
 def arg_compare(frame: Frame, op: Operation, *operands: Tensor) -> Rows:
     """An element replaces the best so far if the comparator prefers it."""
     (values,), given, (best,), (best_at,), base = groups(op, operands)

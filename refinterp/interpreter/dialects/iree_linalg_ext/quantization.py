@@ -26,7 +26,9 @@ def _mapped(op: Operation, operands: Sequence[Tensor], function: Callable[..., T
     return Window(maps[-1]).placed(function(*inputs), box)[1]
 
 
-@defines("iree_linalg_ext.quantize_affine")
+@defines(
+    "iree_linalg_ext.quantize_affine", reads="indexing_maps quant_min quant_max storage_unsigned zp_unsigned"
+)
 def quantize(op: Operation, *operands: Tensor) -> Tensor:
     def element(x: Tensor, scale: Tensor, zero_point: Tensor | None = None) -> Tensor:
         type_ = floats.type_of(scale)
@@ -40,11 +42,16 @@ def quantize(op: Operation, *operands: Tensor) -> Tensor:
     return _mapped(op, operands, element)
 
 
-@defines("iree_linalg_ext.dequantize_affine")
+@defines(
+    "iree_linalg_ext.dequantize_affine", reads="indexing_maps quant_min quant_max input_unsigned zp_unsigned"
+)
 def dequantize(op: Operation, *operands: Tensor) -> Tensor:
     def element(level: Tensor, scale: Tensor, zero_point: Tensor | None = None) -> Tensor:
         reading = _reading(op, "input_unsigned")
         steps = ints.resize(level, I64, reading)
+        if "quant_min" in op.attributes:  # a promise, on which IREE packs the levels into fewer bits
+            promised = ints.within(steps, op.attributes["quant_min"], op.attributes["quant_max"])
+            steps = steps.poison_where(~promised, "the level is outside quant_min and quant_max")
         if zero_point is not None:
             zero = ints.resize(zero_point, I64, _reading(op, "zp_unsigned"))
             on_grid = ints.within(zero, *ints.type_of(level).limits(signed=reading is Reading.SIGNED))

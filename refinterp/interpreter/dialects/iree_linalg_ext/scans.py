@@ -27,7 +27,7 @@ def _any_order(op: Operation) -> type[Sum] | type[Product] | None:
     return kinds.get(body.ops[0].name) if reduction.steps[0].others == body.arguments[1:] else None
 
 
-@defines("iree_linalg_ext.scan", frame=True)
+@defines("iree_linalg_ext.scan", frame=True, reads="dimension inclusive")
 def scan(
     frame: Frame, op: Operation, source: Tensor, output: Tensor, accumulator: Tensor
 ) -> tuple[Tensor, Tensor]:

@@ -42,7 +42,7 @@ def _named(frame: Frame, op: Operation) -> Operation:
     return frame.symbol(name if isinstance(name, Symbol) else Symbol((name,)))
 
 
-@defines("tosa.variable_read", frame=True)
+@defines("tosa.variable_read", frame=True, reads="name")
 def variable_read(frame: Frame, op: Operation) -> Tensor:
     """Each evaluation starts from the initial values."""
     variable = _named(frame, op)
@@ -57,7 +57,7 @@ def variable_read(frame: Frame, op: Operation) -> Tensor:
     return uninitialized(type_.element, [size or 0 for size in type_.shape])
 
 
-@defines("tosa.variable_write", frame=True)
+@defines("tosa.variable_write", frame=True, reads="name")
 def variable_write(frame: Frame, op: Operation, value: Tensor) -> None:
     variable = _named(frame, op)
     type_ = _declared_type(variable)
@@ -65,6 +65,6 @@ def variable_write(frame: Frame, op: Operation, value: Tensor) -> None:
     current().globals[variable] = value
 
 
-@defines("tosa.variable")
+@defines("tosa.variable", reads="sym_name type var_shape initial_value", ignores="sym_visibility")
 def variable(op: Operation) -> None:
     """Only a declaration: reads and writes look it up by its name."""

@@ -22,7 +22,7 @@ from refinterp.ir.nodes import Operation
 from refinterp.ir.types import I1, I32, I64, FloatType, int_type
 
 
-@defines("tosa.cast")
+@defines("tosa.cast", reads="input_unsigned")
 def cast(op: Operation, x: Tensor) -> Tensor:
     to, zero = result_element(op), number(x.type, 0)
     if to == I1:
@@ -43,7 +43,7 @@ def _between_floats(x: Tensor, to: FloatType) -> Tensor:
     return where(np.isfinite(floats.wide(nearest)), either(nearest, truncated), nearest)
 
 
-@defines("tosa.rescale")
+@defines("tosa.rescale", reads="scale32 rounding_mode per_channel input_unsigned output_unsigned")
 def rescale(
     op: Operation, x: Tensor, multiplier: Tensor, shift: Tensor, input_zp: Tensor, output_zp: Tensor
 ) -> Tensor:

@@ -80,13 +80,13 @@ def _convolve(op: Operation, x: Tensor, weight: Tensor, bias: Tensor, slides: Se
     return result.reshape((*result.shape[:-2], channels))
 
 
-@defines("tosa.conv2d", "tosa.conv3d")
+@defines("tosa.conv2d", "tosa.conv3d", reads="acc_type stride pad dilation local_bound")
 def conv(op: Operation, x: Tensor, weight: Tensor, bias: Tensor, *points: Tensor) -> Tensor:
     x, weight = _centred(op, x, weight, points)
     return _convolve(op, x, weight[np.newaxis], bias, _slides(op, x, weight.shape[1:-1]))
 
 
-@defines("tosa.depthwise_conv2d")
+@defines("tosa.depthwise_conv2d", reads="acc_type stride pad dilation local_bound")
 def depthwise_conv2d(op: Operation, x: Tensor, weight: Tensor, bias: Tensor, *points: Tensor) -> Tensor:
     """The weight is [KH, KW, C, M]: each input channel is a group of its own."""
     x, weight = _centred(op, x, weight, points)
@@ -94,7 +94,7 @@ def depthwise_conv2d(op: Operation, x: Tensor, weight: Tensor, bias: Tensor, *po
     return _convolve(op, x, grouped, bias, _slides(op, x, weight.shape[:2]))
 
 
-@defines("tosa.transpose_conv2d")
+@defines("tosa.transpose_conv2d", reads="acc_type stride out_pad local_bound")
 def transpose_conv2d(op: Operation, x: Tensor, weight: Tensor, bias: Tensor, *points: Tensor) -> Tensor:
     """A convolution, with the kernel reversed, of the input spread out with zeros by the stride."""
     x, weight = _centred(op, x, weight, points)

@@ -138,19 +138,19 @@ def without_attributes(op: Operation, *operands: Tensor) -> Tensor:
     return _WITHOUT_ATTRIBUTES[op.name.removeprefix("tosa.")](*operands)
 
 
-@defines("tosa.maximum")
+@defines("tosa.maximum", reads="nan_mode")
 def maximum(op: Operation, a: Tensor, b: Tensor) -> Tensor:
     _check_broadcast(op, a, b)
     return apply_max_s(a, b, ignore_nan=ignores_nan(op))
 
 
-@defines("tosa.minimum")
+@defines("tosa.minimum", reads="nan_mode")
 def minimum(op: Operation, a: Tensor, b: Tensor) -> Tensor:
     _check_broadcast(op, a, b)
     return apply_min_s(a, b, ignore_nan=ignores_nan(op))
 
 
-@defines("tosa.clamp")
+@defines("tosa.clamp", reads="min_val max_val nan_mode")
 def clamp(op: Operation, x: Tensor) -> Tensor:
     return apply_clip_s(x, op.attributes["min_val"], op.attributes["max_val"], ignore_nan=ignores_nan(op))
 
@@ -164,7 +164,7 @@ def _rounded_shift(value: Tensor, amount: Tensor) -> Tensor:
     )
 
 
-@defines("tosa.arithmetic_right_shift")
+@defines("tosa.arithmetic_right_shift", reads="round")
 def arithmetic_right_shift(op: Operation, value: Tensor, amount: Tensor) -> Tensor:
     _check_broadcast(op, value, amount)
     return _rounded_shift(value, amount) if op.attributes["round"] else ints.shift_right(value, amount)

@@ -50,13 +50,13 @@ def _transform(op: Operation, real: Tensor, imaginary: Tensor, sign: int, terms:
     return [anything_where(~np.isfinite(error), static_cast(part, real.type)) for part in blurred]
 
 
-@defines("tosa.fft2d")
+@defines("tosa.fft2d", reads="inverse local_bound")
 def fft2d(op: Operation, real: Tensor, imaginary: Tensor) -> list[Tensor]:
     same_shape(real, imaginary)
     return _transform(op, real, imaginary, -1 if op.attributes["inverse"] else 1, terms=2)
 
 
-@defines("tosa.rfft2d")
+@defines("tosa.rfft2d", reads="local_bound")
 def rfft2d(op: Operation, real: Tensor) -> list[Tensor]:
     parts = _transform(op, real, number(real.type, 0).broadcast_to(real.shape), 1, terms=1)
     return [part[..., : real.shape[2] // 2 + 1] for part in parts]

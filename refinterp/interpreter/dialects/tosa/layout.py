@@ -17,7 +17,7 @@ from refinterp.ir.types import INDEX
 _INFERRED = -1  # MLIR's mark for a size that follows from the others
 
 
-@defines("tosa.const")
+@defines("tosa.const", reads="values")
 def const(op: Operation) -> Tensor:
     return constant_of(op.attributes["values"], op.results[0].type)
 
@@ -27,7 +27,7 @@ def identity(op: Operation, x: Tensor) -> Tensor:
     return x
 
 
-@defines("tosa.concat")
+@defines("tosa.concat", reads="axis")
 def concat(op: Operation, *inputs: Tensor) -> Tensor:
     axis = op.attributes["axis"]
     others = {x.shape[:axis] + x.shape[axis + 1 :] for x in inputs}
@@ -55,7 +55,7 @@ def reshape(op: Operation, x: Tensor, shape: Tensor) -> Tensor:
     return x.reshape(sizes)
 
 
-@defines("tosa.reverse")
+@defines("tosa.reverse", reads="axis")
 def reverse(op: Operation, x: Tensor) -> Tensor:
     return x.map(lambda plane: np.flip(plane, op.attributes["axis"])) if x.shape else x
 
@@ -78,7 +78,7 @@ def tile(op: Operation, x: Tensor, multiples: Tensor) -> Tensor:
     return x.map(lambda plane: np.tile(plane, counts))
 
 
-@defines("tosa.transpose")
+@defines("tosa.transpose", reads="perms")
 def transpose(op: Operation, x: Tensor) -> Tensor:
     return x.transpose(op.attributes["perms"])
 

@@ -48,7 +48,8 @@ def _spans(slide: Slide) -> tuple[Array, Array]:
     return np.maximum(starts, 0), np.minimum(starts + slide.kernel, slide.size)
 
 
-@defines("tosa.max_pool2d", "tosa.max_pool2d_adaptive")
+@defines("tosa.max_pool2d", reads="kernel stride pad nan_mode")
+@defines("tosa.max_pool2d_adaptive", reads="nan_mode")
 def max_pool2d(op: Operation, x: Tensor, *geometry: Tensor) -> Tensor:
     """One axis after the other. A window that is cut short repeats its last element."""
     for axis, slide in enumerate(_slides(op, x, geometry), start=1):
@@ -60,7 +61,8 @@ def max_pool2d(op: Operation, x: Tensor, *geometry: Tensor) -> Tensor:
     return x
 
 
-@defines("tosa.avg_pool2d", "tosa.avg_pool2d_adaptive")
+@defines("tosa.avg_pool2d", reads="kernel stride pad acc_type")
+@defines("tosa.avg_pool2d_adaptive", reads="acc_type")
 def avg_pool2d(op: Operation, x: Tensor, input_zp: Tensor, output_zp: Tensor, *geometry: Tensor) -> Tensor:
     acc_type, out_type = op.attributes["acc_type"], result_element(op)
     rows, columns = slides = _slides(op, x, geometry)

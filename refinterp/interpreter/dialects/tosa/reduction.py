@@ -37,17 +37,17 @@ def _reduce(op: Operation, combine: Combine, start: float, x: Tensor) -> Tensor:
     return reduce(combine, number(x.type, start), x, [_axis(op, x)]) if x.shape else x
 
 
-@defines("tosa.reduce_all")
+@defines("tosa.reduce_all", reads="axis")
 def reduce_all(op: Operation, x: Tensor) -> Tensor:
     return _reduce(op, ints.bitwise_and, True, x)
 
 
-@defines("tosa.reduce_any")
+@defines("tosa.reduce_any", reads="axis")
 def reduce_any(op: Operation, x: Tensor) -> Tensor:
     return _reduce(op, ints.bitwise_or, False, x)
 
 
-@defines("tosa.reduce_max", "tosa.reduce_min")
+@defines("tosa.reduce_max", "tosa.reduce_min", reads="axis nan_mode")
 def reduce_extreme(op: Operation, x: Tensor) -> Tensor:
     """It starts from the first element. A start of NaN or infinity would have no bounds on some targets."""
     if not x.shape:
@@ -57,12 +57,12 @@ def reduce_extreme(op: Operation, x: Tensor) -> Tensor:
     return reduce(partial(pick, ignore_nan=ignores_nan(op)), first, x, [axis])
 
 
-@defines("tosa.reduce_product")
+@defines("tosa.reduce_product", reads="axis")
 def reduce_product(op: Operation, x: Tensor) -> Tensor:
     return _reduce(op, floats.multiply if is_float(x) else ints.multiply, 1, x)
 
 
-@defines("tosa.reduce_sum")
+@defines("tosa.reduce_sum", reads="axis")
 def reduce_sum(op: Operation, x: Tensor) -> Tensor:
     total = _reduce(op, floats.add if is_float(x) else ints.add, 0, x)
     if not x.shape or (is_float(x) and not floats.tracking()):
@@ -77,7 +77,7 @@ def reduce_sum(op: Operation, x: Tensor) -> Tensor:
     return require(total, fits, f"each sum fits {x.type}")
 
 
-@defines("tosa.argmax", "tosa.argmin")
+@defines("tosa.argmax", "tosa.argmin", reads="axis nan_mode")
 def argmax(op: Operation, x: Tensor) -> Tensor:
     """The first index of the best value. Where rounding may decide, the bounds span all that may win."""
     axis = _axis(op, x)

@@ -75,7 +75,7 @@ def _bilinear(x: Tensor, rows: _Samples, columns: _Samples, acc_type: ElementTyp
     return reduce(floats.add, number(acc_type, -0.0), stack(terms), [0])[0]
 
 
-@defines("tosa.resize")
+@defines("tosa.resize", reads="mode")
 def resize(op: Operation, x: Tensor, scale: Tensor, offset: Tensor, border: Tensor) -> Tensor:
     out_type, ratios = result_element(op), sizes_in(scale)
     rows, columns = map(

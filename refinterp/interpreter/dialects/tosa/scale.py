@@ -66,6 +66,6 @@ def reciprocal_scale(value: Array) -> tuple[Tensor, Tensor]:
     return constant(I32, (((1 << 30) + 1) << k) // value), constant(I32, 30 + k)
 
 
-@elementwise("tosa.apply_scale")
+@elementwise("tosa.apply_scale", reads="rounding_mode")
 def apply_scale_op(op: Operation, value: Tensor, multiplier: Tensor, shift: Tensor) -> Tensor:
     return ints.resize(scaled(op, value, multiplier, shift), result_element(op))

@@ -49,13 +49,13 @@ def size_by_size(op: Operation, *shapes: Tensor) -> Tensor:
     return _shape(map(function, *operands))
 
 
-@defines("tosa.const_shape")
+@defines("tosa.const_shape", reads="values")
 def const_shape(op: Operation) -> Tensor:
     """The shape of rank 0 is written with one element, which is ignored."""
     return index(() if str(op.results[0].type) == "!tosa.shape<0>" else op.attributes["values"].array)
 
 
-@defines("tosa.dim")
+@defines("tosa.dim", reads="axis")
 def dim(op: Operation, x: Tensor) -> Tensor:
     return index([x.shape[op.attributes["axis"]]])
 
@@ -75,7 +75,7 @@ def slice_shape(op: Operation, shape: Tensor, start: Tensor, size: Tensor) -> Te
     return shape[first : first + count]
 
 
-@defines("tosa.assert_equal_shape")
+@defines("tosa.assert_equal_shape", reads="allow_broadcast")
 def assert_equal_shape(op: Operation, a: Tensor, b: Tensor) -> None:
     pairs = zip(sizes_in(a), sizes_in(b), strict=True)
     equal = all(p == q or (op.attributes["allow_broadcast"] and 1 in (p, q)) for p, q in pairs)
