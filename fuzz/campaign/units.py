@@ -70,14 +70,15 @@ def _backend(spec: str, flags: tuple[str, ...], machine: Machine) -> Backend:
 
 @dataclass(frozen=True)
 class Probe:
-    """Install the toolchains, and refuse a backend that does not exist or that this machine cannot run."""
+    """Install the toolchains, and refuse a backend that does not exist or whose driver runs nothing."""
 
     series: Series
     machine: Machine
 
     def run(self) -> None:
         for spec in self.series.specs:
-            if isinstance(backend := _backend(spec, self.series.flags, self.machine), IreeBackend):
+            backend = _backend(spec, self.series.flags, self.machine)
+            if isinstance(backend, IreeBackend) and backend.needs_a_driver:
                 try_backend(backend)
 
 

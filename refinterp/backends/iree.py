@@ -24,6 +24,10 @@ class IreeBackend:
     presets: tuple[str, ...] = ()
     support: Support = field(default_factory=Support)
 
+    @property
+    def needs_a_driver(self) -> bool:
+        return self.target.backend not in ("llvm-cpu", "vmvx")
+
     def objection(self, job: Job) -> str | None:
         """Why the job is outside what the backend claims under its flags, if it is."""
         types = {**self.support.types, **changed_types(self.compiler.flags)}

@@ -106,7 +106,7 @@ def test_a_limit_on_the_size_of_files_exits_2():
 
 def test_a_campaign_on_an_old_driver_stops_before_it_makes_its_folder(tmp_path):
     build = wrapped_build(tmp_path / "build", runner=OLD_DRIVER)
-    done = refinterp("fuzz", tmp_path / "out", "--backend", f"vmvx@{build}", "--cases", 2, "--workers", 1)
+    done = refinterp("fuzz", tmp_path / "out", "--backend", f"vulkan@{build}", "--cases", 2, "--workers", 1)
     assert done.returncode == 2
     assert "UNSUPPORTED_PTX_VERSION" in done.stderr
     assert not (tmp_path / "out").exists()
@@ -130,3 +130,10 @@ def test_any_character_may_stand_in_the_name_of_a_toolchain_or_an_export(tmp_pat
     files = reproducer(backend, job.entry, job.calls[0])
     files.write(tmp_path)
     subprocess.run(" && ".join(files.commands), shell=True, cwd=tmp_path, check=True)
+
+
+def test_a_campaign_whose_compiler_cannot_start_stops_with_no_finding(tmp_path):
+    build = wrapped_build(tmp_path / "build", compiler=NO_LIBRARY)
+    done = refinterp("fuzz", tmp_path / "out", "--backend", f"vmvx@{build}", "--cases", 2, "--workers", 1)
+    assert (done.returncode, "libz.so.1" in done.stderr) == (2, True)
+    assert not list((tmp_path / "out").glob("findings/*"))
