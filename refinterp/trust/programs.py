@@ -36,15 +36,16 @@ _ARITHMETIC = """
     complex.* flow.* func.* iree_cpu.* iree_encoding.* iree_gpu.* iree_linalg_ext.* iree_map.*
     iree_tensor_ext.* iree_vector_ext.* linalg.* math.* memref.* ml_program.* nvgpu.* pcf.* quant.* scf.*
     shape.* stablehlo.* stream.* tensor.* tm_tensor.* torch.* torch_c.* tosa.* ub.* vector.* vhlo.*"""
-# Left out: `transform` and `pdl`, which run passes; `vm`, most of `llvm` and their kin, which are machine code
-# in all but name; and the ops that hold or load a binary.
+# Left out: `transform` and `pdl`, which run passes; `vm`, most of `llvm` and their kin, which are machine
+# code in all but name; and the ops that hold or load a binary.
 _OPS = _any_of(f"""{_ARITHMETIC}
     iree_codegen.* io_parameters.* util.* gpu.all_reduce gpu.barrier gpu.block_* gpu.grid_dim gpu.lane_id
     gpu.num_subgroups gpu.shuffle gpu.subgroup_* gpu.thread_id gpu.yield hal.allocator.* hal.buffer*
     hal.channel.* hal.command_buffer.* hal.device* hal.element_type hal.encoding_type hal.fence.*
     hal.interface.* hal.memory_type hal.return hal.tensor.* hal.executable hal.executable_end
     hal.executable.calculate_workgroups hal.executable.condition hal.executable.constant.*
-    hal.executable.export* hal.executable.lookup* hal.executable.source* hal.executable.variant* llvm.intr.*""")
+    hal.executable.export* hal.executable.lookup* hal.executable.source* hal.executable.variant*
+    llvm.intr.*""")
 _ATTRIBUTES = _any_of(f"""{_ARITHMETIC}
     gpu.* spirv.* llvm.* nvvm.* rocdl.* rocm.* hal.abi.convention hal.collective
     hal.descriptor_type hal.device.* hal.executable.target hal.interface.* hal.pipeline.* util.byte_*
