@@ -1,9 +1,9 @@
 """Float arithmetic on tensors: the reference value, and its bounds when they are tracked."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
@@ -60,7 +60,8 @@ def result(type_: FloatType, value: Array, operands: Sequence[Tensor], bounds: F
     """`value` rounded to `type_`, with bounds that have already been through `intervals.rounded`."""
     if bounds is not None:
         bounds = intervals.simplest(bounds._replace(loose=_TRUE) if _may("nsz") else bounds)
-    return derived(type_, narrow(value, type_), operands, bounds)
+    rounded = derived(type_, narrow(value, type_), operands, bounds)
+    return rounded if type_.has_nan else rounded.poison_where(np.isnan(value), f"{type_} has no NaN")
 
 
 def _sum(function: Callable[[Array, Array], Array], a: Tensor, b: Tensor) -> Tensor:
@@ -162,6 +163,7 @@ class Function:
     exact: bool = False  # its value always fits the operands' type
     loose_zero: bool = False  # the sign of a zero result is left open
     picks: bool = False  # it compares its two operands, and gives one of them
+    signals: bool = False  # a signalling NaN may give NaN where a quiet one gives a number, as it does in C
 
     def __call__(self, *operands: Tensor) -> Tensor:
         type_, bounds = type_of(operands[0]), None
@@ -172,6 +174,8 @@ class Function:
                 bounds = self.between(bounds, *inputs)
             if self.picks:
                 bounds = intervals.either_if_flushed(bounds, *inputs, type_=type_)
+            if self.signals and any(x.nan.any() for x in inputs):
+                bounds = bounds._replace(nan=reduce(np.logical_or, map(_is_signalling, operands), bounds.nan))
             if (rule := _rule(self.name)) is not None:
                 bounds = intervals.within(rule, bounds, inputs, type_)
             bounds = intervals.rounded(bounds._replace(loose=_TRUE) if self.loose_zero else bounds, type_)
@@ -179,23 +183,30 @@ class Function:
         return result(type_, self.evaluate(*values), operands, bounds)
 
 
-def _with_ordered_zeros(pick: Callable[[Array, Array], Array], *, greater: bool) -> Callable[..., Array]:
-    def ordered(a: Array, b: Array) -> Array:
-        picked = pick(a, b)
-        if picked.all() or not (tied := a == b).any():
+def _is_signalling(x: Tensor) -> Array:
+    """Such a NaN lacks the first bit of the fraction. A type with no infinity has only quiet ones."""
+    type_ = type_of(x)
+    quiet = x.data.view(f"u{x.data.itemsize}") >> max(type_.precision - 2, 0) & 1
+    return np.asarray(np.isnan(x.data) & (quiet == 0) & type_.has_inf)
+
+
+def _extreme(*, greater: bool, skips_nan: bool = False) -> Function:
+    """numpy's own do not order the zeros, and its `fmax` may not skip a signalling NaN."""
+
+    def pick(a: Array, b: Array) -> Array:
+        picked: Array = np.maximum(a, b) if greater else np.minimum(a, b)
+        if skips_nan and np.isnan(picked.max(initial=0)):
+            picked = np.where(np.isnan(a), b, np.where(np.isnan(b), a, picked))
+        if not (picked == 0).any() or not (tied := a == b).any():
             return picked
         return np.where(tied, np.where(np.signbit(a) == greater, b, a), picked)
 
-    return ordered
+    return Function("maximum" if greater else "minimum", pick, exact=True, picks=True)
 
 
-maximum = Function("maximum", _with_ordered_zeros(np.maximum, greater=True), exact=True, picks=True)
-minimum = Function("minimum", _with_ordered_zeros(np.minimum, greater=False), exact=True, picks=True)
-# These four return the other operand when one is NaN.
-maximum_number = Function("maximum", _with_ordered_zeros(np.fmax, greater=True), exact=True, picks=True)
-minimum_number = Function("minimum", _with_ordered_zeros(np.fmin, greater=False), exact=True, picks=True)
-maxnum = Function("maximum", maximum_number.evaluate, exact=True, loose_zero=True, picks=True)
-minnum = Function("minimum", minimum_number.evaluate, exact=True, loose_zero=True, picks=True)
+maximum, minimum = _extreme(greater=True), _extreme(greater=False)
+maximum_number, minimum_number = (_extreme(greater=side, skips_nan=True) for side in (True, False))
+maxnum, minnum = (replace(f, loose_zero=True, signals=True) for f in (maximum_number, minimum_number))
 absolute = Function("abs", np.abs, turns=(0,), exact=True)
 
 

@@ -17,6 +17,30 @@ def _from_libm(function: Callable[[float], float]) -> Callable[[Array], Array]:
     return lambda x: np.fromiter(map(function, np.ravel(x).tolist()), np.float64).reshape(np.shape(x))
 
 
+def patched(value: Array, lanes: Array, function: Callable[..., Array], *operands: Array) -> Array:
+    """`value`, with `function` of the operands in its place in a few awkward `lanes`."""
+    if not lanes.any():
+        return value
+    value = np.array(value)
+    lanes = np.broadcast_to(lanes, value.shape)
+    value[lanes] = function(*(np.broadcast_to(x, value.shape)[lanes] for x in operands))
+    return value
+
+
+def _power(x: Array, y: Array) -> Array:
+    """numpy takes a square root for a broadcast exponent of 0.5, and C may let a signalling NaN through."""
+    value = np.power(x, y)
+    if value.size and value.min() > 0:  # not so with any NaN
+        return np.asarray(value)
+    value = patched(value, (y == 0.5) & ((x == 0) | (x == -np.inf)), np.abs, x)
+    return patched(value, np.isnan(value) & ((x == 1) | (y == 0)), np.ones_like, x)
+
+
+def _sigmoid(x: Array) -> Array:
+    """Where `exp(-x)` overflows, the value is still a subnormal."""
+    return patched(1 / (1 + np.exp(-x)), np.asarray(x < -700), np.exp, x)
+
+
 def _wave(y: FloatBounds, x: FloatBounds) -> FloatBounds:
     """The second derivative is at most 1, which bounds how far the curve leaves its chord."""
     ranged, bulge = is_range(x), (x.hi - x.lo) ** 2 / 8
@@ -71,9 +95,9 @@ log = Function("log", np.log, turns=(0,))
 log10 = Function("log10", np.log10, turns=(0,))
 log1p = Function("log1p", np.log1p, turns=(-1,))
 log2 = Function("log2", np.log2, turns=(0,))
-power = Function("pow", np.power, turns=(0, 1), between=_negative_base)
+power = Function("pow", _power, turns=(0, 1), between=_negative_base, signals=True)
 rsqrt = Function("rsqrt", lambda x: 1 / np.sqrt(x), turns=(0,))
-sigmoid = Function("sigmoid", lambda x: 1 / (1 + np.exp(-x)))
+sigmoid = Function("sigmoid", _sigmoid)
 sin = Function("sin", np.sin, between=_wave)
 sinh = Function("sinh", np.sinh)
 sqrt = Function("sqrt", np.sqrt, turns=(0,), exact=True)

@@ -7,6 +7,15 @@ from itertools import product
 import numpy as np
 
 from refinterp.interpreter import convert, floats, functions, intervals, ints
+from refinterp.interpreter.complex_functions import (
+    atan2,
+    divide,
+    expm1,
+    log1p,
+    over_the_whole_range,
+    power,
+    rsqrt,
+)
 from refinterp.interpreter.context import current
 from refinterp.interpreter.convert import from_parts, parts
 from refinterp.interpreter.operands import constant_of, result_element
@@ -15,7 +24,7 @@ from refinterp.interpreter.rounding import narrow
 from refinterp.interpreter.selection import anything_where
 from refinterp.interpreter.tensor import FloatBounds, Tensor, derived
 from refinterp.ir.nodes import Operation
-from refinterp.ir.types import Array
+from refinterp.ir.types import F64, Array
 
 
 @defines("complex.constant", kind=Kind.LANES, reads="value")
@@ -56,7 +65,9 @@ def _analytic(
 
     def evaluate(*operands: Tensor) -> Tensor:
         type_ = floats.type_of(parts(operands[0])[0])
-        value = np.asarray(function(*(z.data.astype(np.complex128) for z in operands)), np.complex128)
+        wide = [z.data.astype(np.complex128, copy=False) for z in operands]
+        value = over_the_whole_range(function, *wide) if type_ == F64 else function(*wide)
+        value = np.asarray(value, np.complex128)
         bounds = _bounds(function, operands, value, absolute) if floats.tracking() else (None, None)
         result = [
             derived(type_, narrow(part, type_), operands, known)
@@ -105,15 +116,7 @@ def _bounds(
     return [intervals.rounded(intervals.anything_where(unruly, hull), type_) for hull in hulls]
 
 
-def _atan2(y: Array, x: Array) -> Array:
-    return np.asarray(-1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)))
-
-
-def _rsqrt(z: Array) -> Array:
-    return np.asarray(1 / np.sqrt(z))
-
-
-_USES_SINE = (np.exp, np.expm1, np.sin, np.cos, np.tan, np.tanh, np.power, np.sqrt, _rsqrt, _atan2)
+_USES_SINE = (np.exp, expm1, np.sin, np.cos, np.tan, np.tanh, power, np.sqrt, rsqrt, atan2)
 
 _DEFINITIONS: dict[str, Callable[..., Tensor]] = {
     "create": from_parts,
@@ -128,16 +131,16 @@ _DEFINITIONS: dict[str, Callable[..., Tensor]] = {
     "neq": lambda z, w: ints.logical_not(_equal(z, w)),
     "angle": lambda z: functions.atan2(*reversed(parts(z))),
     "abs": _analytic(np.abs, real=True),
-    "div": _analytic(np.divide),
+    "div": _analytic(divide),
     "sign": _analytic(np.sign),
     "sqrt": _analytic(np.sqrt),
-    "rsqrt": _analytic(_rsqrt),
+    "rsqrt": _analytic(rsqrt),
     "exp": _analytic(np.exp),
-    "pow": _analytic(np.power),
-    "atan2": _analytic(_atan2, absolute=True),
+    "pow": _analytic(power),
+    "atan2": _analytic(atan2, absolute=True),
     **{
-        name: _analytic(getattr(np, name), absolute=True)
-        for name in ("expm1", "log", "log1p", "sin", "cos", "tan", "tanh")
+        f.__name__: _analytic(f, absolute=True)
+        for f in (expm1, np.log, log1p, np.sin, np.cos, np.tan, np.tanh)
     },
 }
 _WITHOUT_FLAGS = ("create", "eq", "neq")
@@ -152,6 +155,5 @@ def function_of(op: Operation, *operands: Tensor) -> Tensor:
 
 @elementwise("complex.powi", reads="fastmath")
 def power_of_integer(op: Operation, z: Tensor, exponent: Tensor) -> Tensor:
-    type_ = floats.type_of(parts(z)[0])
-    power = from_parts(convert.int_to_float(exponent, type_), floats.number(type_, 0))
-    return floats.with_fastmath_poison(op, _DEFINITIONS["pow"](z, power), z)
+    whole = from_parts(convert.int_to_float(exponent, F64), floats.number(F64, 0))
+    return floats.with_fastmath_poison(op, _DEFINITIONS["pow"](z, whole), z)

@@ -13,8 +13,10 @@ from refinterp.ir.nodes import Operation
 from refinterp.ir.types import Array, ElementType, FloatType, IntType
 
 # The sign of a zero is ignored when values are compared, so either zero may come out.
-_maximum = replace(floats.maximum, loose_zero=True)
-_minimum = replace(floats.minimum, loose_zero=True)
+_maximum, _minimum, _maximum_number, _minimum_number = (
+    replace(function, loose_zero=True)
+    for function in (floats.maximum, floats.minimum, floats.maximum_number, floats.minimum_number)
+)
 
 
 def is_float(x: Tensor) -> bool:
@@ -79,13 +81,13 @@ def ignores_nan(op: Operation) -> bool:
 
 def apply_max_s(a: Tensor, b: Tensor, *, ignore_nan: bool = False) -> Tensor:
     if is_float(a):
-        return floats.maxnum(a, b) if ignore_nan else _maximum(a, b)
+        return _maximum_number(a, b) if ignore_nan else _maximum(a, b)
     return ints.maximum(a, b) if reading_of(a.type) is Reading.SIGNED else ints.maximum_unsigned(a, b)
 
 
 def apply_min_s(a: Tensor, b: Tensor, *, ignore_nan: bool = False) -> Tensor:
     if is_float(a):
-        return floats.minnum(a, b) if ignore_nan else _minimum(a, b)
+        return _minimum_number(a, b) if ignore_nan else _minimum(a, b)
     return ints.minimum(a, b) if reading_of(a.type) is Reading.SIGNED else ints.minimum_unsigned(a, b)
 
 
