@@ -26,6 +26,13 @@ _WIDE = f"{_CPU}=haswell" if _MACHINE == "x86_64" else f"{_CPU}=host"
 _X86 = () if _MACHINE == "x86_64" else (f"{_TRIPLE}=x86_64-linux-gnu",)
 _AARCH64 = (f"{_TRIPLE}=aarch64-linux-gnu", _GENERIC)
 
+# What stands for a preset's flag in the releases that came before it.
+_FORERUNNERS = {
+    "--iree-llvmcpu-enable-ukernels=none": ("--iree-llvmcpu-enable-microkernels=false",),
+    "--iree-llvmcpu-enable-ukernels=all": ("--iree-llvmcpu-enable-microkernels=true",),
+    "--iree-opt-level=O0": (),
+}
+
 _ARM_LIBRARIES = Path("/usr/aarch64-linux-gnu")
 _INSTALL_QEMU = "sudo apt-get install qemu-user libc6-arm64-cross libstdc++6-arm64-cross"
 
@@ -119,7 +126,7 @@ def create(choice: Choice) -> IreeBackend:
     preset = PRESETS[choice.preset or ("generic" if is_release(choice.toolchain or "") else "host")]
     toolchain = find_toolchain(choice.toolchain)
     device = () if preset.devices else device_flags(toolchain, "local", "llvm-cpu")
-    compiler = Compiler.configure(toolchain, choice, (*device, *preset.flags))
+    compiler = Compiler.configure(toolchain, choice, (*device, *_for_release(preset.flags, toolchain)))
     runner, description = _runner(compiler, preset)
     machine = _machine(compiler.flags)
     target = Target(
@@ -129,6 +136,14 @@ def create(choice: Choice) -> IreeBackend:
         devices=preset.devices,
     )
     return IreeBackend(choice.spec, "cpu", compiler, target, runner, description, tuple(PRESETS), _SUPPORT)
+
+
+def _for_release(flags: Sequence[str], toolchain: Toolchain) -> list[str]:
+    return [
+        older
+        for flag in flags
+        for older in ((flag,) if flag_name(flag) in toolchain.options else _FORERUNNERS.get(flag, (flag,)))
+    ]
 
 
 def _machine(flags: Sequence[str]) -> str:

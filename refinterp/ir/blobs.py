@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 
 from refinterp.errors import InputError
+from refinterp.ir.lexical import as_printed
 
 _START = re.compile(r"\{-#(?=\s*(?:dialect_resources|external_resources|#-\}))")
-_KEY = re.compile(r'(?:"([^"\n]*)"|([\w$.-]+))\s*:\s*"0x')
+_KEY = re.compile(r'("[^"\n]*"|[\w$.-]+)\s*:\s*"0x')
+_USE = re.compile(r'dense_resource<("[^"\n]*"|[\w$.-]+)>')
 _ALIGNMENT_BYTES = 4  # a blob begins with its alignment
 _OPENING, _CLOSING = "\n{-#\n  dialect_resources: {\n    builtin: {\n", "\n    }\n  }\n#-}\n"
 
@@ -33,7 +35,7 @@ def split_blobs(text: str, name: str) -> tuple[str, dict[str, memoryview]]:
 def _read_section(text: str, position: int, end: int, name: str) -> dict[str, memoryview]:
     blobs = {}
     while match := _KEY.search(text, position, end):
-        key = match[1] or match[2]
+        key = as_printed(match[1])
         position = text.find('"', match.end(), end) + 1 or end
         try:
             # Leaving the alignment out before decoding keeps the data aligned for numpy.
@@ -41,6 +43,10 @@ def _read_section(text: str, position: int, end: int, name: str) -> dict[str, me
         except ValueError:
             raise InputError(f"{name}: the blob of resource {key} is not whole hexadecimal bytes") from None
     return blobs
+
+
+def resources_named(code: str) -> set[str]:
+    return set(map(as_printed, _USE.findall(code)))
 
 
 def blob_section(blobs: Mapping[str, bytes | memoryview]) -> str:

@@ -11,6 +11,9 @@ _BRACKET = re.compile(r"->|[<>]=|[(\[{<>}\])]")
 _BRACKET_OR_COMMA = re.compile(_BRACKET.pattern + "|,")
 _LOCATION = re.compile(r"loc(?<![\w.$@%#!]loc)\s*\(")
 _ALIAS_HEAD = re.compile(r"#[\w.$-]+\s*=\s*\Z")
+_ESCAPE = re.compile(rb"\\(?:([0-9A-Fa-f]{2})|(.))")
+_UNPRINTABLE = re.compile(rb'[^ -~]|["\\]')
+_ESCAPED = {b"n": b"\n", b"t": b"\t"}
 
 OPENERS = frozenset("([{<")
 CLOSERS = frozenset(")]}>")
@@ -54,6 +57,24 @@ def mask(text: str) -> Masked:
         return f'"\0{len(strings) - 1}"'
 
     return Masked(_STRING_OR_COMMENT.sub(hide, text), tuple(strings), comments)
+
+
+def unquoted(name: str) -> str:
+    """What a bare name or a string literal stands for. MLIR prints each byte past ASCII as `\\C3`."""
+    if not name.startswith('"'):
+        return name
+    data = _ESCAPE.sub(
+        lambda match: bytes.fromhex(match[1].decode()) if match[1] else _ESCAPED.get(match[2], match[2]),
+        name[1:-1].encode(errors="replace"),
+    )
+    return data.decode(errors="replace")
+
+
+def as_printed(name: str) -> str:
+    """A bare name or a string literal as MLIR would print it, less the quotes: one spelling for each name."""
+    return _UNPRINTABLE.sub(
+        lambda match: b"\\\\" if match[0] == b"\\" else b"\\%02X" % match[0][0], unquoted(name).encode()
+    ).decode()
 
 
 def closing(code: str, opening: int) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from refinterp.errors import InputError, LimitError
 from refinterp.ir import limits
-from refinterp.ir.blobs import blob_section, split_blobs
+from refinterp.ir.blobs import blob_section, resources_named, split_blobs
 from refinterp.ir.convert import convert
 from refinterp.ir.entries import select_entries
 from refinterp.ir.lexical import mask, without_locations
@@ -80,7 +80,8 @@ def _read_module(chunk: Chunk, origin: Location, supplied: dict[str, memoryview]
     if frontend := _FRONTEND_OP.search(masked.code):
         advice = "import the model first: iree-compile --compile-to=input"
         raise NeedsImportError(f"{origin.file} is in the {frontend[1]} dialect; {advice}")
-    blobs = {key: blob for key, blob in supplied.items() if _names(source, key)} | own
+    named = resources_named(source) if supplied else set()
+    blobs = {key: blob for key, blob in supplied.items() if key in named} | own
     plain_code = with_safe_iterators(without_locations(masked.code))
 
     def read(code: str, notes: tuple[str, ...]) -> _Module:
@@ -105,10 +106,6 @@ def _read_module(chunk: Chunk, origin: Location, supplied: dict[str, memoryview]
             return read(code, (f"{origin.file}: upgraded old spellings: {changes}",))
     except ParseError as error:
         raise _syntax_error(error, source, origin) from None
-
-
-def _names(source: str, resource: str) -> bool:
-    return f"dense_resource<{resource}>" in source or f'dense_resource<"{resource}">' in source
 
 
 def _with_elided_resources_apart(code: str) -> str:

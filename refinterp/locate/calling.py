@@ -9,7 +9,7 @@ import numpy as np
 
 from refinterp.backends.base import Outcome
 from refinterp.backends.harness import Invocation
-from refinterp.backends.harness.caller import is_plain
+from refinterp.backends.harness.caller import is_plain, is_widened
 from refinterp.backends.machine import require_space
 from refinterp.backends.runner import Runner
 from refinterp.errors import MachineError
@@ -33,10 +33,14 @@ def call_model(
     outputs = [
         folder / f"output{n}.{'npy' if is_plain(element) else 'bin'}" for n, element in enumerate(elements)
     ]
+    widens = any(op.name.startswith("tosa.") for op in entry.scopes[0].walk())
+    for element in (element_of(port.type) for port in entry.inputs):
+        if _is_padded(element) and not (widens and is_widened(element)):
+            return Outcome(verdict=Verdict.UNSUPPORTED, message=f"iree-run-module cannot pass an {element}")
     flags = [
         *(f"--parameters={file}" for file in model.parameter_flags),
         *(
-            f"--input={_argument(port, array, folder / f'input{n}')}"
+            f"--input={_argument(port, array, folder / f'input{n}', widens)}"
             for n, (port, array) in enumerate(zip(entry.inputs, inputs, strict=True))
         ),
         *(f"--output=@{path}" for path in outputs),
@@ -70,10 +74,15 @@ def logs_of(log: Path) -> list[Path]:
     return sorted(log.parent.glob(f"{log.name}.*"), key=lambda path: int(path.suffix[1:]))
 
 
-def _argument(port: Port, array: Array, stem: Path) -> str:
+def _is_padded(element: ElementType) -> bool:
+    """Whether compiled code gives it more bytes than the runtime does, as with `i24`."""
+    return isinstance(element, IntType) and element.width <= 8 * (element.itemsize - 1)
+
+
+def _argument(port: Port, array: Array, stem: Path, widens: bool) -> str:
     if not isinstance(port.type, ShapedType):
         return str(int(array)) if isinstance(port.type, IntType) else f"{float(array):#.17g}"
-    if is_plain(port.type.element):
+    if is_plain(port.type.element) or (widens and is_widened(port.type.element)):
         np.save(stem.with_suffix(".npy"), np.asarray(array, order="C"))
         return f"@{stem}.npy"
     stem.with_suffix(".bin").write_bytes(pack(array, port.type.element))

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from refinterp.backends.base import Outcome
 from refinterp.backends.compiler import Compiler
-from refinterp.ir.blobs import blob_section, split_blobs
-from refinterp.ir.lexical import closing, mask, split_list, without_locations
+from refinterp.ir.blobs import blob_section, resources_named, split_blobs
+from refinterp.ir.lexical import closing, mask, split_list, unquoted, without_locations
 
 THREADED = "--mlir-disable-threading=false"
 BUFFER = 1 << 16  # bytes to read at a time: a line can hold a whole tensor
@@ -23,8 +23,7 @@ _DISPATCH = re.compile(
     rf"\s*(?:(?P<result>%[\w$.-]+)(?::(?P<count>\d+))? = )?flow\.dispatch \{{?"
     rf"@(?P<executable>{_NAME})(?:::@{_NAME})*?::@(?P<export>{_NAME})(?=[\[(,}}])[^(]*"
 )
-_RESOURCE = re.compile(rf"dense_resource<({_NAME})>")
-_PLACE = re.compile(r' loc\([^"]*"([^"]*)"(?::(\d+))?')
+_PLACE = re.compile(r' loc\([^"]*("[^"]*")(?::(\d+))?')
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def read_flow(path: Path, file_names: dict[str, str]) -> Flow:
         lines = enumerate(line.decode(errors="replace") for line in file)
         for number, line in lines:
             if opening := _EXECUTABLE.match(line):
-                flow.executables[opening[2].strip('"')] = _executable(line, lines, opening[1])
+                flow.executables[unquoted(opening[2])] = _executable(line, lines, opening[1])
             elif call := _DISPATCH.match(line):
                 flow.sites.append(_site(number, line, call, file_names))
             elif line.startswith("{-#"):
@@ -84,14 +83,14 @@ def read_flow(path: Path, file_names: dict[str, str]) -> Flow:
 
 def _attach_blobs(executables: dict[str, str], section: Iterator[tuple[int, str]]) -> None:
     """Gives each executable the resources that it names. The model's other weights are passed over."""
-    named = {name: {key.strip('"') for key in _RESOURCE.findall(text)} for name, text in executables.items()}
+    named = {name: resources_named(text) for name, text in executables.items()}
     wanted = set[str]().union(*named.values())
     if not wanted:
         return
     kept = "".join(line for _, line in section if line[: line.find(': "0x')].strip(' "') in wanted)
     _, blobs = split_blobs(f"{{-# dialect_resources: {kept} #-}}", "the compiler's output")
     for name, keys in named.items():
-        executables[name] += blob_section({key: blob for key, blob in blobs.items() if key in keys})
+        executables[name] += blob_section({key: blobs[key] for key in sorted(keys) if key in blobs})
 
 
 def _executable(first: str, lines: Iterator[tuple[int, str]], indent: str) -> str:
@@ -120,7 +119,7 @@ def _site(number: int, line: str, call: re.Match[str], file_names: dict[str, str
         _result(call["result"] + (f"#{n}" if call["count"] else ""), text, operands)
         for n, text in enumerate(split_list(declared[1:-1] if declared.startswith("(") else declared))
     )
-    executable, name = call["executable"].strip('"'), call["export"].strip('"')
+    executable, name = unquoted(call["executable"]), unquoted(call["export"])
     return Site(number, executable, name, _location(line, file_names), operands, results)
 
 
@@ -142,4 +141,5 @@ def _location(line: str, file_names: dict[str, str]) -> str:
     place = _PLACE.search(line)
     if place is None:
         return ""
-    return f"{file_names.get(place[1], place[1])}:{place[2]}" if place[2] else place[1]
+    name = unquoted(place[1])
+    return f"{file_names.get(name, name)}:{place[2]}" if place[2] else name

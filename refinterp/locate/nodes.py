@@ -13,12 +13,13 @@ from onnx import helper, numpy_helper
 
 from refinterp.backends.base import Outcome
 from refinterp.backends.tvm import TvmBackend, output_file
+from refinterp.cases.onnx_files import read_model
 from refinterp.errors import InputError
 from refinterp.ir import load
 from refinterp.ir.types import Array
 from refinterp.locate.importing import to_linalg
 from refinterp.locate.observer import Capture
-from refinterp.locate.onnx_graphs import name_nodes, write_torch_dialect
+from refinterp.locate.onnx_graphs import name_nodes, write_graph, write_torch_dialect
 from refinterp.verdict import Verdict
 
 _LARGEST_CONSTANT = 16  # elements. Shapes, axes and scales must be constants for a node to import
@@ -29,7 +30,7 @@ class NodeObserver:
 
     def __init__(self, path: Path, inputs: Sequence[Array], backend: TvmBackend, folder: Path) -> None:
         self._path, self._backend, self._folder = path, backend, folder
-        self._model = onnx.load(path)
+        self._model = read_model(path)
         graph = self._model.graph
         name_nodes(graph)
         self._weights = {tensor.name: tensor for tensor in graph.initializer}
@@ -54,7 +55,7 @@ class NodeObserver:
         model.CopyFrom(self._model)
         added = self._observed_names()[len(model.graph.output) :]
         model.graph.output.extend(map(helper.make_empty_tensor_value_info, added))
-        onnx.save(model, self._folder / "observed.onnx")
+        write_graph(model, self._folder / "observed.onnx")
 
     def run_observed(self) -> Outcome:
         folder = self._folder / "observed"

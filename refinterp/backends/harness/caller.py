@@ -23,6 +23,11 @@ def is_plain(element: ElementType) -> bool:
     return str(element) in _NUMPY_FLOATS
 
 
+def is_widened(element: ElementType) -> bool:
+    """IREE's TOSA frontend takes an `i48` for an `i64`, so its spare bits must hold its sign."""
+    return isinstance(element, IntType) and element.width == 48
+
+
 def _is_packed(element: ElementType) -> bool:
     return packed_size((8,), element) < 8
 
@@ -39,7 +44,7 @@ def _scalar_carrier(element: ElementType) -> ElementType:
 
 def _stored(array: Array, element: ElementType) -> Array:
     """The bytes that IREE expects, as an array of the carrier."""
-    if is_plain(element):
+    if is_plain(element) or is_widened(element):
         return np.asarray(array, order="C")
     flat = np.frombuffer(pack(array, element), _carrier(element).dtype)
     return flat if _is_packed(element) and array.ndim else flat.reshape(array.shape)

@@ -10,7 +10,7 @@ from iree.compiler import ir
 
 from refinterp.backends.harness.encodings import without_encodings
 from refinterp.ir import dataflow
-from refinterp.ir.blobs import blob_section, split_blobs
+from refinterp.ir.blobs import blob_section, resources_named, split_blobs
 from refinterp.ir.nodes import Operation
 from refinterp.ir.parser import parse_module
 from refinterp.ir.program import Entry
@@ -132,6 +132,6 @@ def with_symbols_suffixed(text: str, suffix: str, *, keep: Sequence[str] = ()) -
 
 def blobs_for(text: str, entry: Entry, suffix: str) -> str:
     """The section that holds the resources which `text`, an edit of `entry`, still names."""
-    used = {name.strip('"') for name in _RESOURCE.findall(text)}
+    used = resources_named(text)
     blobs = split_blobs(entry.text, entry.name)[1] if used else {}
     return blob_section({name + suffix: blob for name, blob in blobs.items() if name + suffix in used})

@@ -5,6 +5,7 @@ It may run in another environment than ours, so it imports nothing of refinterp.
 
 import io
 import os
+import runpy
 import sys
 import warnings
 from contextlib import redirect_stdout
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
+
+_READER = Path(__file__).parents[2] / "cases/onnx_files.py"
 
 
 class Exit(IntEnum):
@@ -68,14 +71,14 @@ def _as_array(value: Any) -> Any:
 def main(target: str, device_index: str, folder: str, path: str | None = None) -> None:
     warnings.simplefilter("ignore")
     try:
-        import onnx
+        import onnx  # noqa: F401
         import tvm
     except Exception as error:  # a library that does not load raises OSError or RuntimeError
         _stop(Exit.MISSING, f"{type(error).__name__}: {error}")
     if tvm.get_global_func(f"target.build.{target}", allow_missing=True) is None:
         _stop(Exit.MISSING, f"this build of TVM {tvm.__version__} has no {target} target")
     device = tvm.device("cpu" if target == "llvm" else target, int(device_index))
-    model = onnx.load(path) if path else _sum_of_two()
+    model = runpy.run_path(str(_READER))["read_model"](Path(path)) if path else _sum_of_two()
     try:
         with redirect_stdout(said := io.StringIO()):  # the importer names the failing op there
             executable = _compile(model, target, device)

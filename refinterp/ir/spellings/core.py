@@ -1,4 +1,4 @@
-"""Rows for builtin, func, cf, scf, arith and math, and for `tosa.apply_scale`."""
+"""Rows for builtin, func, cf, scf, arith, math and memref, and for `tosa.apply_scale`."""
 
 import math
 import re
@@ -21,6 +21,7 @@ from refinterp.ir.spellings.rows import (
     word,
 )
 
+_ALLOCATION = r"memref\.alloca?\s*\([^()]*\)\s*(?:\[[^\]]*\]\s*)?"
 _STD_ARITH = (
     "addf addi bitcast cmpf cmpi constant divf fptosi fptoui index_cast maxf maxsi maxui minf minsi minui"
     " mulf muli negf remf select sitofp subf subi trunci uitofp"
@@ -195,6 +196,16 @@ ROWS = (
         None,
         _apply_scale("{{double_round = {double}}}"),
     ),
+    Spelling(
+        "memref.assume_alignment with no result",
+        "%r = memref.assume_alignment",
+        "3.5.0",
+        None,
+        sub(
+            rf"({VALUE})\s*=\s*(memref\.assume_alignment\s+({VALUE})\s*,\s*\d+\s*:\s*({TYPE}))",
+            r"\2 \1 = memref.cast \3 : \4 to \4",
+        ),
+    ),
     _without("overflow", "trunci", "3.6.0"),
     Spelling(
         "arith.minimumf, arith.maximumf",
@@ -227,6 +238,13 @@ ROWS = (
             rf"(=\s*(?:arith|math)\.\w+\s[^:{{}}\n]*?{VALUE}\s*)\{{fastmath\s*=\s*#arith\.(fastmath<[^>]*>)\}}",
             r"\1\2",
         ),
+    ),
+    Spelling(
+        "memref.alloc() {alignment = 64}",
+        "alignment = 64",
+        "3.12.0",
+        sub(rf"({_ALLOCATION})\{{\s*alignment\s*=\s*(\d+)(?:\s*:\s*i64)?\s*\}}", r"\1alignment = \2"),
+        sub(rf"({_ALLOCATION})alignment\s*=\s*(\d+)", r"\1{alignment = \2 : i64}"),
     ),
     Spelling(
         "tosa.apply_scale {double_round} or {rounding_mode}",
