@@ -12,7 +12,7 @@ from refinterp.ir import dense
 from refinterp.ir.affine import AffineMap, Binary, Dim, Expr, Sym
 from refinterp.ir.lexical import closing, split_list
 from refinterp.ir.nodes import MissingResource, Opaque, Symbol
-from refinterp.ir.types import Access, OpaqueType, ShapedType, Type, element_type
+from refinterp.ir.types import Access, OpaqueType, ShapedType, Type, element_type, with_storage_types
 
 MAX_RANK = 32  # numpy broadcasts no more dimensions
 
@@ -44,7 +44,7 @@ def parse_type(text: str) -> Type:
     """The type that MLIR prints as `text`."""
     if (scalar := element_type(text)) is not None:
         return scalar
-    if (shaped := _SHAPED.fullmatch(text)) and (element := element_type(shaped[3])):
+    if (shaped := _SHAPED.fullmatch(with_storage_types(text))) and (element := element_type(shaped[3])):
         ranked = shaped[2] != "*x"
         sizes = shaped[2].split("x")[:-1] if ranked else []
         shape = tuple(None if size == "?" else int(size) for size in sizes)

@@ -206,6 +206,14 @@ def element_type(text: str) -> ElementType | None:
     return FLOAT_TYPES.get(text)
 
 
+_QUANTIZED = re.compile(r"!quant\.uniform<\s*([iu])(\d+)(?:<[^<>]*>)?[^<>]*>")
+
+
+def with_storage_types(text: str) -> str:
+    """TOSA computes on the integers that a quantized type stores. Its scales and zero points are operands."""
+    return _QUANTIZED.sub(lambda match: f"{'ui' if match[1] == 'u' else 'i'}{match[2]}", text)
+
+
 def element_of(type_: Type) -> ElementType:
     """The element type of a shaped type, or the scalar type itself."""
     if isinstance(type_, OpaqueType):

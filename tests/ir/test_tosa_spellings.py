@@ -179,3 +179,26 @@ def test_a_mode_that_a_release_would_skip_is_made_unreadable():
     assert 'nan_mode = "IGNORE"' in downgrade(text, "3.2.0")
     with pytest.raises(InputError, match="needs_newer_release"):
         load(downgrade(text, "3.1.0"))
+
+
+def test_quantized_types_stand_for_the_integers_that_they_store():
+    pixels, levels = "tensor<1x2x!quant.uniform<u8:f32, 0.5:128>>", "tensor<1x2x!level>"
+    weights = "tensor<2x2x!quant.uniform<i8<-127:127>:f32:0, {0.25, 0.125}>>"
+    scaling = "multiplier = [1073741824 : i32], shift = [30 : i32], scale32 = true, double_round = false, per_channel = false"
+    text = f"""!level = !quant.uniform<i8:f32, 0.5:-1>
+    func.func @main(%x: {pixels}) -> tensor<1x2xi32> {{
+      %w = "tosa.const"() {{value = dense<[[1, 2], [-3, 4]]> : tensor<2x2xi8>}} : () -> {weights}
+      %b = "tosa.const"() {{value = dense<10> : tensor<2xi32>}} : () -> tensor<2x!quant.uniform<i32:f32, 1.0>>
+      %s = "tosa.rescale"(%x) {{input_zp = 128 : i32, output_zp = -1 : i32, {scaling}}} : ({pixels}) -> {levels}
+      %r = "tosa.fully_connected"(%s, %w, %b) {{quantization_info = #tosa.conv_quant<input_zp = -1, weight_zp = 0>}}
+          : ({levels}, {weights}, tensor<2x!quant.uniform<i32:f32, 1.0>>) -> tensor<1x2xi32>
+      return %r : tensor<1x2xi32>
+    }}"""
+    assert run(text, [[200, 120]])[0].data.tolist() == [[72 - 2 * 8 + 10, -3 * 72 - 4 * 8 + 10]]
+
+
+def test_so_they_do_in_todays_text_which_stays_as_it_is():
+    type_ = "tensor<2x!quant.uniform<i8:f32, 0.5:3>>"
+    text = f"func.func @main(%a: {type_}) -> {type_} {{\n%r = tosa.reverse %a axis(0) : ({type_}) -> {type_}\nreturn %r : {type_} }}"
+    assert run(text, [-5, 7])[0].data.tolist() == [7, -5]
+    assert load(text).entry().text == text

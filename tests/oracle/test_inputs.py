@@ -206,3 +206,22 @@ def test_every_kind_of_element(type_):
 def test_inputs_past_the_memory_limit_are_refused_before_they_are_made():
     with pytest.raises(LimitError, match="max-memory"):
         made(identity("tensor<1000000x1000000xf32>"))
+
+
+def test_a_parallel_loop_with_no_results():
+    body = """%buffer = memref.alloc() : memref<3xf32>
+      scf.forall (%i) in (3) {
+        %x = tensor.extract %a[%i] : tensor<3xf32>
+        memref.store %x, %buffer[%i] : memref<3xf32>
+      }
+      %r = iree_codegen.load_from_buffer %buffer : memref<3xf32> -> tensor<3xf32>"""
+    assert made(function(["tensor<3xf32>"], "tensor<3xf32>", body))[0].shape == (3,)
+
+
+def test_a_top_k_keeps_fewer_than_it_is_given():
+    body = """%r = iree_linalg_ext.topk_v2 dimension(0) is_sorted ins(%a : tensor<?xf32>) outs(%b : tensor<2xf32>) {
+      ^bb0(%x: f32, %y: f32):
+        %first = arith.cmpf ogt, %x, %y : f32
+        iree_linalg_ext.yield %first : i1
+      } -> tensor<2xf32>"""
+    assert made(function(["tensor<?xf32>", "tensor<2xf32>"], "tensor<2xf32>", body))[0].size > 2

@@ -4,7 +4,7 @@
 """
 
 from refinterp.ir.lexical import mask
-from refinterp.ir.spellings import core, dispatch, hal, linalg, linalg_ext, tensor, tosa, tuning
+from refinterp.ir.spellings import core, dispatch, encodings, hal, linalg, linalg_ext, tensor, tosa, tuning
 from refinterp.ir.spellings.rows import Spelling
 
 
@@ -14,7 +14,7 @@ def release_order(release: str) -> tuple[int, ...]:
     return (0, *numbers) if numbers and numbers[0] > 20000000 else (1, *numbers)
 
 
-_GROUPS = (core, tensor, linalg, linalg_ext, tosa, dispatch, tuning, hal)
+_GROUPS = (core, tensor, encodings, linalg, linalg_ext, tosa, dispatch, tuning, hal)
 TABLE: tuple[Spelling, ...] = tuple(
     sorted((row for group in _GROUPS for row in group.ROWS), key=lambda row: release_order(row.since))
 )

@@ -1,10 +1,10 @@
-"""Rows for the tensor dialect, the ops that moved into it or out of it, and encodings."""
+"""Rows for the tensor dialect, and the ops that moved into it or out of it."""
 
 import math
 import re
 
 from refinterp.ir.lexical import split_list
-from refinterp.ir.spellings.pieces import Body, Operand, entries, inside, sizes_of
+from refinterp.ir.spellings.pieces import Body, Operand, sizes_of
 from refinterp.ir.spellings.rows import (
     ANGLES,
     EARLIEST,
@@ -12,7 +12,6 @@ from refinterp.ir.spellings.rows import (
     VALUE,
     Spelling,
     Statement,
-    chain,
     each_op,
     rename,
     renamed,
@@ -24,8 +23,6 @@ from refinterp.ir.types import element_type
 _RESHAPE = re.compile(
     rf"\s*({VALUE})\s*(\[[\[\]\d,\s]*\])\s*(\{{.*\}}\s*)?:\s*({TYPE})\s+into\s+({TYPE})", re.DOTALL
 )
-_ROLES = {"LHS": 0, "RHS": 1, "RESULT": 2}
-_ENCODING_KEYS = ("operand_index", "op_type", "element_types", "user_indexing_maps", "iteration_sizes")
 
 
 def _empty(op: Statement) -> str:
@@ -95,27 +92,6 @@ def _pack(op: Statement) -> str:
     return op.spelled(f"linalg.{op.name.rpartition('.')[2]}", body)
 
 
-def _encoding(match: re.Match[str]) -> str:
-    """Keeps what says which operand of which op a tensor is. The rest only sized its padding."""
-    old = entries(inside(match[0], "<"))
-    if match[1] == "iree_encoding" and old.keys() <= set(_ENCODING_KEYS):
-        return match[0]
-    if role := re.search(r"LHS|RHS|RESULT", old.get("role", "")):
-        old["operand_index"] = f"operand_index = {_ROLES[role[0]]} : index"
-    old.setdefault("op_type", "op_type = matmul")
-    return f"#iree_encoding.encoding<{', '.join(old[key] for key in _ENCODING_KEYS if key in old)}>"
-
-
-def _add_result_sizes(op: Statement) -> str | None:
-    if not (match := re.fullmatch(rf"\s*({VALUE})\s*:\s*({TYPE})\s*->\s*({TYPE})", op.body)):
-        return None
-    source, body = Operand(match[1], resolved(match[2], op.aliases)), Body(op)
-    sizes = [
-        body.dim(source, n) for n, size in enumerate(sizes_of(resolved(match[3], op.aliases))) if size == "?"
-    ]
-    return f"{body}{op.spelled(op.name, op.body)}{{{', '.join(sizes)}}}" if sizes else None
-
-
 ROWS = (
     Spelling("linalg.init_tensor", "tensor.empty", EARLIEST, each_op(r"linalg\.init_tensor", _empty)),
     Spelling("linalg.pad_tensor", "tensor.pad", EARLIEST, each_op(r"linalg\.pad_tensor", _pad)),
@@ -152,23 +128,6 @@ ROWS = (
         sub(r"(?<=\])\s*output_shape\s*\[[^\]]*\]", ""),
     ),
     Spelling(
-        "iree_linalg_ext.set_encoding, unset_encoding",
-        "iree_encoding.set_encoding, unset_encoding",
-        "20240621.931",
-        chain(
-            *(
-                rename(f"iree_linalg_ext.{op}", f"iree_encoding.{op}")
-                for op in ("set_encoding", "unset_encoding")
-            )
-        ),
-    ),
-    Spelling(
-        "unset_encoding without sizes",
-        "unset_encoding ... {sizes}",
-        "3.0.0",
-        each_op(r"iree_encoding\.unset_encoding", _add_result_sizes),
-    ),
-    Spelling(
         "bufferization.to_tensor : memref",
         "bufferization.to_tensor : memref to tensor",
         "3.1.0",
@@ -179,13 +138,6 @@ ROWS = (
     ),
     renamed("tensor.pack", "linalg.pack", "3.3.0"),
     renamed("tensor.unpack", "linalg.unpack", "3.3.0"),
-    Spelling(
-        "encodings with role, original_type or round_dims_to",
-        "#iree_encoding.encoding<operand_index, ...>",
-        "3.4.0",
-        sub(rf"#(iree_encoding|iree_linalg_ext)\.encoding{ANGLES}", _encoding),
-        sub(r",\s*iteration_sizes\s*=\s*\[[^\]]*\]", ""),
-    ),
     Spelling(
         "iree_linalg_ext.pack, iree_linalg_ext.unpack",
         "linalg.pack, linalg.unpack",

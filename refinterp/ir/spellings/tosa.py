@@ -6,6 +6,7 @@ from collections.abc import Callable
 from refinterp.ir.lexical import closing, split_list
 from refinterp.ir.spellings import tosa_operands as moved
 from refinterp.ir.spellings.rows import (
+    ANGLES,
     EARLIEST,
     TYPE,
     VALUE,
@@ -18,6 +19,7 @@ from refinterp.ir.spellings.rows import (
 )
 from refinterp.ir.spellings.tosa_operands import CONVOLUTIONS, accumulator, too_new
 from refinterp.ir.spellings.tosa_syntax import ENUMS, TosaOp, array, each_tosa
+from refinterp.ir.types import with_storage_types
 
 _Change = Callable[[TosaOp], object]
 
@@ -128,7 +130,16 @@ _GENERIC_YIELD = sub(
 )
 _WITHOUT_CONST_SHAPE = each_op(r"tosa\.const_shape", lambda op: "")
 
+
+def _without_quantized_types(code: str) -> str:
+    """The other rows need to see integers. The ops of the `quant` dialect need the types as they are."""
+    if "tosa." not in code or re.search(r'=\s*"?quant\.', code):
+        return code
+    return sub(rf"!quant\.uniform{ANGLES}", lambda match: with_storage_types(match[0]))(code)
+
+
 ROWS = (
+    Spelling("tosa on !quant.uniform", "on the integers that it stores", EARLIEST, _without_quantized_types),
     _row("tosa attributes as [1, 1]", "array<i64: 1, 1>", EARLIEST, _ANY, _dense_arrays),
     _row(
         "tosa.avg_pool2d with no acc_type",

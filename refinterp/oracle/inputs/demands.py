@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from refinterp.ir.dataflow import lookup, operand_groups
-from refinterp.ir.nodes import Operation, Value
+from refinterp.ir.nodes import Dense, Operation, Value
 from refinterp.ir.program import Entry
 from refinterp.ir.types import IntType, OpaqueType, ShapedType, element_of
 
@@ -62,17 +62,20 @@ _FIXED: dict[str, dict[int, Domain]] = {
     for name in names.split()
 }
 _SHIFTS = ("shli", "shrsi", "shrui", "logical_left_shift", "logical_right_shift", "arithmetic_right_shift")
-# The two zero points are the last operands. They must be zero unless they are 8-bit integers.
-_ZERO_POINTED = (
-    *("conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d"),
-    *("matmul", "avg_pool2d", "negate", "rescale"),
-)
+# Where the two zero points start among the operands. They must be zero unless they are 8-bit integers.
+_ZERO_POINTS = {
+    **dict.fromkeys(("conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d", "rescale"), 3),
+    **dict.fromkeys(("matmul", "matmul_t"), 2),
+    **dict.fromkeys(("avg_pool2d", "avg_pool2d_adaptive", "negate"), 1),
+}
 # Reductions that have no indexing maps to say so.
 _SUMMING = (
     "conv2d",
     "conv3d",
     "matmul",
+    "matmul_t",
     "avg_pool2d",
+    "avg_pool2d_adaptive",
     "reduce_sum",
     "reduce_product",
     "fft2d",
@@ -114,6 +117,7 @@ def find_demands(entry: Entry, extents: Extents = declared_extents) -> Demands:
         return frozenset(positions[value] for value in seen if value in positions)
 
     choosy = [demand for op in operations for demand in _domains(op, extents)]
+    choosy += _row_starts(operations, extents)
     domains: dict[int, Domain] = {}
     for operand, domain in choosy:
         for position in inputs_behind([operand], same):
@@ -144,6 +148,7 @@ def _flows(op: Operation, entry: Entry) -> Iterator[tuple[Value, Value, bool]]:
     """Each value that `op` makes, one that it comes from, and whether it is that one unchanged."""
     holder = _callee(op, entry) or op
     blocks = [region.blocks[0] for region in holder.regions if region.blocks]
+    blocks = [block for block in blocks if block.operations]  # an `in_parallel` with no result has none
     if op.name.endswith(("tensor.store", "store_to_buffer")):
         yield op.operands[1], op.operands[0], True
     if op.name == "flow.dispatch.workgroups":
@@ -186,8 +191,8 @@ def _domains(op: Operation, extents: Extents) -> Iterator[tuple[Value, Domain]]:
     yield from _indices(op, extents)
     if name in _SHIFTS:
         yield operands[1], Domain(0, _width(operands[1]) - 1)
-    if dialect == "tosa" and name in _ZERO_POINTED:
-        yield from ((point, _ZERO) for point in operands[-2:] if _width(point) != 8)
+    if dialect == "tosa" and name in _ZERO_POINTS:
+        yield from ((point, _ZERO) for point in operands[_ZERO_POINTS[name] :][:2] if _width(point) != 8)
     if op.name == "iree_linalg_ext.dequantize_affine" and "quant_min" in op.attributes:
         yield operands[0], Domain(op.attributes["quant_min"], op.attributes["quant_max"])
     if op.name == "hal.interface.constant.load" and (listed := op.attributes.get("values")):
@@ -209,7 +214,7 @@ def _indices(op: Operation, extents: Extents) -> Iterator[tuple[Value, Domain]]:
         )
     elif op.name in ("tensor.extract_slice", "tensor.insert_slice"):
         yield from ((offset, Domain(0, 1)) for offset in operand_groups(op)[-3])
-    elif op.name.endswith(("gather", "scatter")):
+    elif op.name.endswith((".gather", ".scatter")):
         table, index, axes = operands[0], operands[1], (1,)
         if op.name.startswith("tensor."):
             table, index = operands[-2:]
@@ -218,6 +223,17 @@ def _indices(op: Operation, extents: Extents) -> Iterator[tuple[Value, Domain]]:
             table, axes = operands[-1 if unique else 0], op.attributes["dimension_map"]
         sizes = [size for axis, size in enumerate(extents(table)) if axis in axes]
         yield index, Domain(0, min(sizes, default=1) - 1, unique=unique)
+
+
+def _row_starts(operations: list[Operation], extents: Extents) -> Iterator[tuple[Value, Domain]]:
+    """`tosa.row_gather` reads some rows on from each index. If their number is an input, it is made 1."""
+    constants = {op.results[0]: op.attributes["values"] for op in operations if op.name == "tosa.const"}
+    for op in operations:
+        if op.name == "tosa.row_gather":
+            table, indices, count = op.operands
+            rows = int(constants[count].array.max()) if isinstance(constants.get(count), Dense) else 1
+            yield count, Domain(1, 1)
+            yield indices, Domain(0, max(extents(table)[1:2], default=1) - rows)
 
 
 def _terms(op: Operation) -> tuple[Value, ...]:

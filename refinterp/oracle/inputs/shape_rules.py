@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from refinterp.ir.affine import AffineMap, Dim, Expr, dims_in, linear_form
 from refinterp.ir.assumptions import call_sites
 from refinterp.ir.dataflow import lookup, operand_groups
-from refinterp.ir.nodes import Block, Dense, Operation, Value
+from refinterp.ir.nodes import Block, Operation, Value
 from refinterp.ir.types import IntType, ShapedType
 from refinterp.oracle.inputs.constraints import Constraint, Need
 from refinterp.oracle.inputs.shapes import Shape, Sizes, combine, product, substitute, total
@@ -59,8 +59,7 @@ def _constant(sizes: Sizes, op: Operation) -> None:
     value = op.attributes["value"]
     if isinstance(value, int) and abs(value) < _HUGE:
         sizes.set_number(op.results[0], int(value))
-    elif isinstance(value, Dense) and isinstance(value.type.element, IntType) and value.array.size <= 8:
-        sizes.lists[op.results[0]] = tuple(int(size) for size in value.array.flat)
+    sizes.hold_list(op.results[0], value)
 
 
 _OPERATORS = {
@@ -315,8 +314,11 @@ def _destination_style(sizes: Sizes, op: Operation) -> None:
     elif "dimension" in op.attributes and tensors:
         # A softmax, scan, sort, top-k or arg-compare: its operands agree in every other dim.
         axis, first = op.attributes["dimension"], sizes.shape(tensors[0])
+        if "topk" in op.name:  # the values agree with their indices, going in and coming out
+            for group in (tensors[: -len(op.results)], tensors[-len(op.results) :]):
+                sizes.tie(sizes.shape(group[0]), sizes.shape(group[-1]))
         for shape in map(sizes.shape, tensors[1:]):
-            if len(shape) == len(first) and op.name.endswith("topk"):
+            if len(shape) == len(first) and "topk" in op.name:
                 sizes.at_most(shape[axis], first[axis])
                 sizes.tie(shape[:axis] + shape[axis + 1 :], first[:axis] + first[axis + 1 :])
             else:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from refinterp.ir.affine import Binary, Expr, Sym, evaluate
-from refinterp.ir.nodes import DYNAMIC, Operation, Value
-from refinterp.ir.types import ShapedType, Type
+from refinterp.ir.attributes import MAX_RANK
+from refinterp.ir.nodes import DYNAMIC, Dense, Operation, Value
+from refinterp.ir.types import IntType, ShapedType, Type
 from refinterp.oracle.inputs.constraints import Constraint, Need
 
 Shape = tuple[Expr, ...]
@@ -79,6 +80,15 @@ class Sizes:
 
     def set_number(self, value: Value, expr: Expr) -> None:
         self.numbers[value] = self._bounded(expr)
+
+    def hold_list(self, value: Value, constant: object) -> None:
+        """Notes a constant that is short enough to be a shape, or the padding of one."""
+        if (
+            isinstance(constant, Dense)
+            and isinstance(constant.type.element, IntType)
+            and constant.array.size <= 2 * MAX_RANK
+        ):
+            self.lists[value] = tuple(int(size) for size in constant.array.flat)
 
     def mixed(self, static: Iterable[int | None], dynamic: Iterable[Value]) -> Shape:
         """`static`, with each gap filled by the next of `dynamic`."""
