@@ -336,6 +336,31 @@ def _indexed(sizes: Sizes, op: Operation) -> None:
     sizes.forward(op.operands[-1:], op.results)
 
 
+@_rule("iree_linalg_ext.winograd.filter_transform")
+def _winograd_filter(sizes: Sizes, op: Operation) -> None:
+    filter_, tiles = map(sizes.shape, op.operands)
+    sizes.tie(tiles[2:], filter_[1::-1] if op.attributes["kernel_dimensions"] == (2, 3) else filter_[2:])
+    sizes.forward(op.operands[1:], op.results)
+
+
+@_rule("iree_linalg_ext.winograd.input_transform iree_linalg_ext.winograd.output_transform")
+def _winograd_image(sizes: Sizes, op: Operation) -> None:
+    image, tiles = sorted(map(sizes.shape, op.operands), key=len)
+    step, overlap = op.attributes["output_tile_size"], op.attributes["kernel_size"] - 1
+    if len(image) == 4:
+        sides = [image[axis] for axis in op.attributes["image_dimensions"]]
+        batch, channels = (
+            size for axis, size in enumerate(image) if axis not in op.attributes["image_dimensions"]
+        )
+        if "input" in op.name:
+            counts = [combine("ceildiv", total(side, -overlap), step) for side in sides]
+        else:
+            counts = list(tiles[3:5])
+            sizes.tie(sides, [product(count, step) for count in counts])
+        sizes.tie(tiles, (step + overlap, step + overlap, batch, *counts, channels))
+    sizes.forward(op.operands[1:], op.results)
+
+
 def _loop_nest(sizes: Sizes, op: Operation, maps: Sequence[AffineMap]) -> None:
     accesses = [
         access

@@ -3,18 +3,24 @@
 from collections.abc import Sequence
 from typing import Any
 
-from refinterp.interpreter.dialects.iree_linalg_ext import attention, indexing, ordering, quantization, scans
+from refinterp.interpreter.dialects.iree_linalg_ext import (
+    attention,
+    indexing,
+    ordering,
+    quantization,
+    scans,
+    winograd,
+)
 from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.registry import Kind, defines, excludes, forwards
 from refinterp.interpreter.tensor import Tensor, index
 from refinterp.ir.nodes import Operation
 
-__all__ = ["attention", "indexing", "ordering", "quantization", "scans"]
+__all__ = ["attention", "indexing", "ordering", "quantization", "scans", "winograd"]
 
 forwards("iree_linalg_ext.yield")
 excludes(
-    "only IREE's own opt-in passes make it, and its result depends on their choice of layout or constants",
-    *(f"iree_linalg_ext.winograd.{part}_transform" for part in ("input", "filter", "output")),
+    "only IREE's own opt-in passes make it, and its result depends on their choice of layout",
     *("iree_linalg_ext.exp_reduction", "iree_linalg_ext.group_mmt4d"),
 )
 excludes("its meaning is not specified outside its lowering", "iree_linalg_ext.group_matmul")
