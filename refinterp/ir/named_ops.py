@@ -1,7 +1,8 @@
 """A named linalg op means what its definition says, even where the body that MLIR builds says otherwise."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from refinterp.ir.nodes import Block, Operation, Region, Value
 
@@ -10,6 +11,16 @@ _CASTS = {
     "#linalg.type_fn<cast_unsigned>": _UNSIGNED,
     "#linalg.type_fn<cast_signed>": {unsigned: signed for signed, unsigned in _UNSIGNED.items()},
 }
+
+
+@dataclass(frozen=True, eq=False)
+class _Redefined(Operation):
+    parsed: Operation
+
+    def walk(self) -> Iterator[Operation]:
+        """Those who edit the text pair these with MLIR's ops, one for one."""
+        yield self
+        yield from islice(self.parsed.walk(), 1, None)
 
 
 def as_defined(op: Operation) -> Operation:
@@ -22,7 +33,8 @@ def as_defined(op: Operation) -> Operation:
     body = [replace(inner, name=casts.get(inner.name, inner.name)) for inner in block.operations]
     if scales:
         body = [step for inner in body for step in _with_whole_scale(inner)]
-    return replace(op, regions=(Region((Block(block.arguments, tuple(body)),)),))
+    region = Region((Block(block.arguments, tuple(body)),))
+    return _Redefined(op.name, op.operands, op.results, op.attributes, (region,), (), op.location, op)
 
 
 def _with_whole_scale(op: Operation) -> Iterator[Operation]:
