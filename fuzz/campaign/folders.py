@@ -1,29 +1,26 @@
 """The campaign folder on disk: its lock, and `findings/`, kept in step with the database.
 
-A finding's folder is complete before its row is committed, and outlives its row. So a listed finding always
-has its folder, and whatever else an interrupted campaign leaves is cleared when the next one starts.
+A finding's folder is complete before its row is committed, and outlives its row, so a listed finding always
+has its folder. While the two may disagree, a marker names the finding. No other folder is ever removed.
 """
 
 import fcntl
+import itertools
 import os
-import re
 import shutil
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from refinterp.cases.folder import INPUTS, META, PROGRAM
+from refinterp.cases.folder import PROGRAM
+from refinterp.cases.output import InTheWayError, Kind, OutputFolder, clear_drafts, refuse_link
 from refinterp.errors import InputError
-from refinterp.verdict import Verdict
 
-from .schema import DATABASE, FINDINGS
+from ..reduce.writeup import REDUCTION, REPORT
+from .schema import DATABASE, FINDING_ID, FINDINGS
 
-_STAGING = ".staging"
-_ID = re.compile(rf"\d{{4,}}-(?:{'|'.join(Verdict)})")
-
-
-def finding_id(number: int, verdict: Verdict) -> str:
-    return f"{number:04}-{verdict}"
+_FINDING = Kind("finding", REDUCTION.files)
+_MARKER = ".refinterp-unsure-"
 
 
 @contextmanager
@@ -39,6 +36,8 @@ def locked(folder: Path) -> Iterator[None]:
         except BlockingIOError:
             raise InputError(f"another campaign is running in {folder}") from None
         database = folder / DATABASE
+        refuse_link(database)
+        refuse_link(folder / FINDINGS)
         if any((folder / FINDINGS).glob("*")) and not (database.exists() and database.stat().st_size):
             raise InputError(f"{folder} has {FINDINGS}/ but no {DATABASE}; choose another folder")
         yield
@@ -46,49 +45,75 @@ def locked(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
+def is_taken(folder: Path, name: str) -> bool:
+    return os.path.lexists(folder / FINDINGS / name)
+
+
+def require_unchanged(folder: Path, name: str, program: str) -> None:
+    """Raises if the finding's folder is no longer ours to replace. `program` is the one that we wrote."""
+    case = _case(folder, name)
+    if not _is_unrecorded(case):
+        case.claim()
+        return
+    # This is all that can be known of it. What else the user may have changed, `publish` keeps.
+    for file in case.files():
+        text = file.read_text("utf-8", "replace") if file.is_file() and file.name in (PROGRAM, REPORT) else ""
+        as_written = {PROGRAM: text == program, REPORT: text.endswith("runs no compiler pass\n")}
+        if file.is_symlink() or not as_written.get(file.name, file.is_file()):
+            raise InTheWayError(file, "which has changed since refinterp wrote it")
+
+
 def publish(folder: Path, name: str, files: Mapping[str, bytes]) -> None:
     """Make `findings/name` hold `files`, and whatever the user has added to it."""
-    target, staged = folder / FINDINGS / name, folder / _STAGING / name
-    try:
-        if target.is_dir():
-            shutil.copytree(target, staged, symlinks=True, ignore=shutil.ignore_patterns("arg*.npy", *files))
-        staged.mkdir(parents=True, exist_ok=True)
+    case = _case(folder, name)
+    if _is_unrecorded(case):
+        names = (case.path / f"earlier-{number}" for number in itertools.count(1))
+        earlier = next(path for path in names if not os.path.lexists(path))
+        earlier.mkdir()
+        for file in case.files():
+            shutil.copy2(file, earlier)
+        case.adopt()
+    with case.writing() as draft:
         for file_name, data in files.items():
-            with (staged / Path(file_name).name).open("wb") as stream:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-        target.parent.mkdir(exist_ok=True)
-        if target.exists():
-            target.rename(staged.with_suffix(".old"))
-        staged.rename(target)
-    except OSError as error:
-        raise InputError(f"cannot write {target}: {error.strerror or error}") from error
-    finally:
-        _clear_staging(folder)
+            (draft / Path(file_name).name).write_bytes(data)
 
 
-def withdraw(folder: Path, name: str) -> None:
-    shutil.rmtree(folder / FINDINGS / name, ignore_errors=True)
+def mark_unsure(folder: Path, name: str) -> None:
+    """Call it before a transaction that adds or drops the finding's row is committed."""
+    (folder / f"{_MARKER}{name}").mkdir(exist_ok=True)
 
 
-def case_files(case: Path) -> dict[str, bytes]:
-    """What a worker needs of a case folder, or of a lone MLIR file."""
-    if case.is_file():
-        return {PROGRAM: case.read_bytes()}
-    return {name: (case / name).read_bytes() for name in (PROGRAM, INPUTS, META) if (case / name).exists()}
+def reconcile(folder: Path, listed: Collection[str]) -> None:
+    """Remove the folder of each marked finding that turns out to have no row."""
+    for marker in folder.glob(f"{_MARKER}*"):
+        if FINDING_ID.fullmatch(name := marker.name.removeprefix(_MARKER)):
+            if name not in listed:
+                _case(folder, name).remove()
+            marker.rmdir()
 
 
 def recover(folder: Path, listed: Collection[str]) -> None:
-    _clear_staging(folder)
+    """Finish or undo what a campaign that was killed had begun."""
     (folder / FINDINGS).mkdir(exist_ok=True)
-    for path in (folder / FINDINGS).iterdir():
-        if _ID.fullmatch(path.name) and path.name not in listed:
-            withdraw(folder, path.name)
+    reconcile(folder, listed)
+    clear_drafts(folder)
+    clear_drafts(folder / FINDINGS)
+    for name in listed:
+        case = _case(folder, name)
+        # 0.1.0 moved a finding's folder here for the moment that it took to replace it.
+        staged = folder / ".staging" / f"{name}.old"
+        if not is_taken(folder, name) and staged.is_dir() and not staged.parent.is_symlink():
+            staged.rename(case.path)
+        if case.path.is_dir() and not case.path.is_symlink():
+            clear_drafts(case.path)
+            with suppress(InputError):  # claiming finishes a replacement, and a refusal matters only later
+                case.claim()
 
 
-def _clear_staging(folder: Path) -> None:
-    for old in (folder / _STAGING).glob("*.old"):
-        if not (target := folder / FINDINGS / old.stem).exists():
-            old.rename(target)
-    shutil.rmtree(folder / _STAGING, ignore_errors=True)
+def _case(folder: Path, name: str) -> OutputFolder:
+    return OutputFolder(folder / FINDINGS / name, _FINDING, named=False)
+
+
+def _is_unrecorded(case: OutputFolder) -> bool:
+    """As 0.1.0 wrote it, or as a copy that left out hidden files has it."""
+    return not case.path.is_symlink() and bool(case.files()) and not case.has_record

@@ -1,7 +1,6 @@
 """`--known`: which of a campaign's findings have been seen before."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,9 +9,8 @@ from refinterp.cases.folder import find_cases
 
 from ..reduce import Signature
 from .executors import Executor
-from .folders import case_files
 from .loop import run_units
-from .records import Evidence, Machine
+from .records import Evidence, Machine, Series
 from .schema import DATABASE
 from .snapshot import Finding, read_snapshot
 from .triage import Purpose
@@ -22,10 +20,10 @@ from .units import Reduction, Saved
 @dataclass(frozen=True)
 class Known:
     signatures: frozenset[Signature]
-    unsigned: tuple[Path, ...]  # cases that no campaign or reducer wrote
+    unsigned: tuple[Saved, ...]  # cases that no campaign or reducer wrote
 
 
-def read_known(paths: Iterable[Path]) -> Known:
+def read_known(paths: Iterable[Path], series: Series) -> Known:
     """Each path is a campaign folder, or a tree of case folders."""
     signatures, unsigned = set(), []
     for path in paths:
@@ -34,10 +32,10 @@ def read_known(paths: Iterable[Path]) -> Known:
         # On the first night nothing is known yet, and the folder may hold a .gitkeep or a README.
         elif not path.is_dir() or any(path.rglob("*.mlir*")):
             for case in find_cases([path]):
-                unsigned.append(case.path)
-                with suppress(KeyError, TypeError, ValueError):
+                try:
                     signatures.add(_portable(Signature.decode(case.meta["signature"])))
-                    unsigned.pop()
+                except (KeyError, TypeError, ValueError):
+                    unsigned.append(Saved.of(case, series))
     return Known(frozenset(signatures), tuple(unsigned))
 
 
@@ -48,7 +46,7 @@ def known_findings(
     signatures = set(known.signatures)
     new = frozenset(one.signature for one in findings if _portable(one.signature) not in signatures)
     replays = (
-        Reduction(Saved(case_files(case)), spec, machine, Purpose.AUDIT.budget, known=new)
+        Reduction(case, spec, machine, Purpose.AUDIT.budget, known=new)
         for spec in sorted({signature.backend for signature in new})
         for case in known.unsigned
     )

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from dataclasses import dataclass
 
+from refinterp.cases.folder import read_case
 from refinterp.errors import InputError
 
 from .executors import Executor
-from .folders import case_files
 from .records import Fault, Machine, Series, Tally
-from .schema import FINDINGS
-from .snapshot import Stage
+from .schema import DATABASE, FINDINGS
+from .snapshot import Finding, Stage
 from .store import Queued, Store
 from .triage import Purpose, Task, Triage
 from .units import Batch, FatalError, Generated, Probe, Reduction, Saved, Unit
@@ -95,6 +95,7 @@ class Campaign:
         )
         self._running: dict[Future[Reply], tuple[range | Task, float]] = {}
         self._second_tries: set[int] = set()
+        self.left_alone: dict[str, None] = {}  # why stored hits or findings were not reduced, in order
         self._checked = 0
         self._seconds_per_case = 0.0
         self._started = time.monotonic()
@@ -135,7 +136,11 @@ class Campaign:
         closing = not more_cases and len(tasks) == len(self._running)
         work: range | Task | None = self._triage.next_task(tasks, may_reduce=in_time, closing=closing)
         if isinstance(work, Task):
-            unit: Unit = self._reduction(work)
+            try:
+                unit: Unit = self._reduction(work)
+            except InputError as error:
+                self.left_alone[str(error)] = None
+                return True
         elif more_cases:
             work = self._next_cases(slots)
             unit = Batch(self._series, self._machine, work)
@@ -157,17 +162,15 @@ class Campaign:
         subject, store = task.subject, self._store
         source: Generated | Saved
         if isinstance(subject, Queued):
-            source, spec = (
-                Generated(store.series(subject.series), subject.hit.index),
-                subject.hit.signature.backend,
-            )
+            source = Generated(store.series(subject.series), subject.hit.index)
+            spec, flags = subject.hit.signature.backend, source.series.flags
             meta = {"seed": source.series.seed, "index": source.index}
         else:
-            source, spec, meta = (
-                Saved(case_files(store.folder / FINDINGS / subject.id)),
-                subject.signature.backend,
-                {},
-            )
+            store.require_unchanged(subject)
+            case = read_case(store.folder / FINDINGS / subject.id)
+            source, meta = Saved.of(case, self._series), dict(case.meta)
+            spec, flags = subject.signature.backend, source.flags
+        self._series.require_allowed(store.folder / DATABASE, spec, flags)
         known = frozenset(one.signature for one in store.findings.values() if one.stage is Stage.REDUCED)
         return Reduction(source, spec, self._machine, task.purpose.budget, self._time_left(), known, meta)
 
@@ -190,6 +193,11 @@ class Campaign:
     def _finish_task(self, task: Task, reply: Reply) -> None:
         self._triage.charge(task.purpose, reply.cpu)
         result = _as_fault(reply.value, "in a reduction") if isinstance(reply.value, Lost) else reply.value
+        if isinstance(task.subject, Finding):
+            try:
+                self._store.require_unchanged(task.subject)
+            except InputError as error:  # while it was being reduced
+                self.left_alone[str(error)], result = None, None
         final = task.purpose is not Purpose.CONFIRM and self._time_left() > 0
         self._store.record_reduction(task.subject, result, reply.cpu, final=final)
 

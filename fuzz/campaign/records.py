@@ -1,10 +1,18 @@
 """The plain data that passes between the workers, the loop and the store."""
 
 import json
+import shlex
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from refinterp.backends import Limits
+from refinterp.cases.folder import opt_in
+from refinterp.interpreter import Settings
+from refinterp.oracle.reference import DEFAULT_SETTINGS
+from refinterp.trust import UntrustedError
+from refinterp.trust.flags import flags_objection, joined
+from refinterp.trust.specs import spec_objection
 from refinterp.verdict import Verdict
 
 from ..generate import Options
@@ -21,6 +29,13 @@ class Series:
     specs: tuple[str, ...]
     flags: tuple[str, ...] = ()
     options: Options = field(default_factory=Options)
+
+    def require_allowed(self, source: object, spec: str | None, flags: Sequence[str]) -> None:
+        """Refuses a stored backend or flag, unless it is harmless or this series' command line has it too."""
+        others = [flag for flag in joined(flags) if flag not in joined(self.flags)]
+        other = None if spec in self.specs else spec
+        if objection := (other and spec_objection(other)) or flags_objection(others):
+            raise UntrustedError(source, objection, f"add to the command: {shlex.join(opt_in(other, flags))}")
 
     def encode(self) -> str:
         return json.dumps(
@@ -46,6 +61,7 @@ class Machine:
 
     device: str | None = None
     timeout: float | None = None  # the user's
+    settings: Settings = DEFAULT_SETTINGS  # the interpreter's limits
 
     @property
     def limits(self) -> Limits:

@@ -1,15 +1,19 @@
 """The layout of `campaign.db`, and opening it. docs/campaigns.md describes each table."""
 
+import os
+import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from refinterp.errors import InputError
 
 DATABASE, FINDINGS = "campaign.db", "findings"
+FINDING_ID = re.compile(r"[0-9]{4,}-[a-z-]+")  # it is a folder's name, and a word in printed commands
 VERSION = 1
 _APPLICATION = 0x52494643  # "RIFC", in the file's header
+_JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 _PATIENCE = 60  # seconds to wait for another process's transaction
 
 # A rollback journal, not a write-ahead log: the file alone is the whole store, and needs no write access.
@@ -48,14 +52,25 @@ def reported(folder: Path) -> Iterator[None]:
         raise InputError(f"cannot use {folder / DATABASE}: {error}") from error
 
 
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Rows that no campaign wrote make a damaged database, which `reported` then names."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, RecursionError) as error:
+        raise sqlite3.DataError(f"it is damaged: {error}") from error
+
+
 def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
     """Without `create`, it writes only to undo the half-done transaction of a campaign that was killed."""
     path = folder / DATABASE
     if not create and not path.is_file():
         raise InputError(f"{folder} is not a campaign folder: it has no {DATABASE}")
+    _require_own_journal(path)
     uri = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
     connection = sqlite3.connect(uri, uri=True, timeout=_PATIENCE, isolation_level=None)
     try:
+        connection.execute("PRAGMA trusted_schema = OFF")
         if connection.execute("SELECT count(*) FROM sqlite_master").fetchone() == (0,):
             if not create:  # a campaign is creating it, or was killed while it did
                 connection.close()
@@ -67,6 +82,18 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
         raise
     connection.row_factory = sqlite3.Row
     return connection
+
+
+def _require_own_journal(path: Path) -> None:
+    """A journal that ends with the magic number names a super-journal: a file that SQLite would delete."""
+    database = path.resolve()
+    journal = database.with_name(f"{database.name}-journal")
+    if journal.exists() and not journal.is_file():
+        raise InputError(f"{journal} is not a file")
+    with suppress(OSError), journal.open("rb") as file:
+        file.seek(-len(_JOURNAL_MAGIC), os.SEEK_END)
+        if file.read() == _JOURNAL_MAGIC:
+            raise InputError(f"{journal} names another file, which no campaign's journal does; remove it")
 
 
 def _check_version(connection: sqlite3.Connection, path: Path) -> None:

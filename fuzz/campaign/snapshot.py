@@ -12,7 +12,7 @@ from typing import Any
 from refinterp.verdict import Verdict
 
 from ..reduce import Signature
-from .schema import FINDINGS, connect, reported
+from .schema import FINDING_ID, FINDINGS, connect, decoding, reported
 
 
 class Stage(StrEnum):
@@ -114,6 +114,7 @@ def read_snapshot(folder: Path) -> Snapshot:
         return snapshot_of(database, folder)
 
 
+@decoding()
 def snapshot_of(database: sqlite3.Connection, folder: Path) -> Snapshot:
     def rows(query: str) -> list[Any]:
         return [tuple(row) for row in database.execute(query)]
@@ -144,6 +145,7 @@ def _series_json(settings: str, done: str) -> dict[str, Any]:
     }
 
 
+@decoding()
 def read_findings(database: sqlite3.Connection) -> list[Finding]:
     query = (
         "SELECT *, (SELECT count(*) FROM hits WHERE finding = f.id) AS queued FROM findings f ORDER BY number"
@@ -163,4 +165,6 @@ def read_findings(database: sqlite3.Connection) -> list[Finding]:
         )
         for row in database.execute(query)
     ]
+    if misnamed := [finding.id for finding in findings if not FINDING_ID.fullmatch(finding.id)]:
+        raise ValueError(f"{misnamed[0]!r} is not the name of a finding")
     return sorted(findings, key=lambda finding: -finding.signature.verdict.severity)

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..reduce import Signature
 from . import folders
 from .records import Evidence, Fault, Hit, Series, Tally
-from .schema import connect, reported
+from .schema import connect, decoding, reported
 from .snapshot import Finding, Snapshot, Stage, Total, read_findings, snapshot_of
 
 _QUEUED_PER_FINDING = 48  # hits that a finding would explain, kept in case they are another bug
@@ -56,14 +56,17 @@ class Store:
             self._run("INSERT OR IGNORE INTO series (settings, done) VALUES (?, '[]')", series.encode())
         return int(self._run("SELECT id FROM series WHERE settings = ?", series.encode()).fetchone()[0])
 
+    @decoding()
     def series(self, number: int) -> Series:
         return Series.decode(self._run("SELECT settings FROM series WHERE id = ?", number).fetchone()[0])
 
+    @decoding()
     def done(self, series: int) -> list[range]:
         """The cases of a series that have been recorded, in order."""
         text = self._run("SELECT done FROM series WHERE id = ?", series).fetchone()[0]
         return [range(*pair) for pair in json.loads(text)]
 
+    @decoding()
     def queue(self, finding: str | None) -> list[Queued]:
         """The newest hits that are presumed to be `finding`, or else that nothing explains."""
         rows = self._run(
@@ -119,8 +122,9 @@ class Store:
                 self._record_fault(result)
             elif isinstance(subject, Queued):
                 self._add(Total.UNCONFIRMED, self._run("DELETE FROM hits WHERE id = ?", subject.id).rowcount)
-        if isinstance(subject, Finding) and subject.id not in self.findings:
-            folders.withdraw(self.folder, subject.id)
+
+    def require_unchanged(self, finding: Finding) -> None:
+        folders.require_unchanged(self.folder, finding.id, finding.program)
 
     def record_end(self) -> None:
         with self._transaction():
@@ -152,20 +156,24 @@ class Store:
             if finding.stage is Stage.UNSORTED:
                 self._run("UPDATE hits SET finding = NULL WHERE finding = ?", finding.id)
         else:
+            folders.mark_unsure(self.folder, finding.id)
             counts = self._run(
                 "DELETE FROM findings WHERE id = ? RETURNING count, presumed", finding.id
             ).fetchall()
             self._credit(home.id, counts[0][0], counts[0][1], finding.first_wall, finding.first_cpu)
 
     def _create(self, subject: Queued, evidence: Evidence, stage: Stage) -> str:
-        number = self._run(
-            "INSERT INTO findings VALUES (NULL, '', '', ?, 1, 0, ?, ?, '', '', NULL)",
-            stage,
-            subject.wall,
-            subject.cpu,
-        ).lastrowid
-        name = folders.finding_id(number or 0, evidence.signature.verdict)
+        while True:
+            number = self._run(
+                "INSERT INTO findings VALUES (NULL, '', '', ?, 1, 0, ?, ?, '', '', NULL)",
+                *(stage, subject.wall, subject.cpu),
+            ).lastrowid
+            name = f"{number:04}-{evidence.signature.verdict}"
+            if not folders.is_taken(self.folder, name):
+                break
+            self._run("DELETE FROM findings WHERE number = ?", number)  # a number is never given twice
         self._run("UPDATE findings SET id = ? WHERE number = ?", name, number)
+        folders.mark_unsure(self.folder, name)
         return name
 
     def _publish(self, name: str, evidence: Evidence, stage: Stage) -> None:
@@ -260,6 +268,7 @@ class Store:
                 self._run("INSERT OR REPLACE INTO totals VALUES (?, ?)", Total.WALL, self._wall())
         finally:
             self._refresh()
+            folders.reconcile(self.folder, self.findings)
 
 
 def _belongs(evidence: Evidence, stage: Stage, finding: Finding) -> bool:

@@ -10,7 +10,7 @@ import tempfile
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,10 @@ from refinterp.backends.flags import FlagError
 from refinterp.backends.iree import IreeBackend
 from refinterp.backends.probe import try_backend
 from refinterp.cases.arrays import bind_inputs, read_arrays
-from refinterp.cases.folder import META, read_case
+from refinterp.cases.folder import INPUTS, PROGRAM, Case, read_case
 from refinterp.checking import Check, Plan, Request, execute, prepare
 from refinterp.errors import InputError, MachineError
+from refinterp.interpreter import Settings
 from refinterp.ir import load
 from refinterp.ir.program import Entry
 from refinterp.ir.types import Array
@@ -31,7 +32,7 @@ from refinterp.oracle.inputs import make_inputs
 from ..generate import GeneratedCase, generate_case
 from ..reduce import NotFailingError, Signature, reduce_case, signature_of
 from ..reduce.diagnostics import normalised
-from ..reduce.writeup import write_finding
+from ..reduce.writeup import fill_finding
 from .records import Evidence, Fault, Hit, Machine, Series, Tally
 
 _NO_SPACE = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), os.strerror(errno.EFBIG))
@@ -68,6 +69,10 @@ def _backend(spec: str, flags: tuple[str, ...], machine: Machine) -> Backend:
         raise FatalError(str(error)) from error
 
 
+def _case(series: Series, index: int, settings: Settings) -> GeneratedCase:
+    return generate_case(series.seed, index, replace(series.options, settings=settings))
+
+
 @dataclass(frozen=True)
 class Probe:
     """Install the toolchains, and refuse a backend that does not exist or whose driver runs nothing."""
@@ -94,7 +99,7 @@ class Batch:
         tally, cases = Tally(), {}
         for index in self.indices:
             with self._isolated(index, tally):
-                cases[index] = generate_case(self.series.seed, index, self.series.options)
+                cases[index] = _case(self.series, index, self.machine.settings)
         plans: dict[str, dict[int, Plan]] = {}  # by accuracy table, which backends share
         for spec in self.series.specs:
             backend = _backend(spec, self.series.flags, self.machine)
@@ -117,7 +122,10 @@ class Batch:
     ) -> Iterator[tuple[int, Plan]]:
         for index, case in cases.items():
             with self._isolated(index, tally):
-                yield index, prepare(Request(case.entry, case.input_sets), accuracy)
+                yield (
+                    index,
+                    prepare(Request(case.entry, case.input_sets), accuracy, settings=self.machine.settings),
+                )
 
     def _checks(self, plans: Mapping[int, Plan], backend: Backend, tally: Tally) -> dict[int, Check]:
         """If our own code raises, the batch is halved until the case that it trips on is alone."""
@@ -156,26 +164,36 @@ class Generated:
     series: Series
     index: int
 
-    def open(self) -> tuple[Entry, tuple[tuple[Array, ...], ...], tuple[str, ...]]:
-        case = generate_case(self.series.seed, self.index, self.series.options)
+    def open(self, settings: Settings) -> tuple[Entry, tuple[tuple[Array, ...], ...], tuple[str, ...]]:
+        case = _case(self.series, self.index, settings)
         return case.entry, case.input_sets, self.series.flags
 
 
 @dataclass(frozen=True)
 class Saved:
-    """The files of a case folder."""
+    """What a worker needs of a case folder, or of a lone MLIR file."""
 
     files: dict[str, bytes] = field(repr=False)
+    function: str | None
+    flags: tuple[str, ...]
 
-    def open(self) -> tuple[Entry, tuple[tuple[Array, ...], ...], tuple[str, ...]]:
+    @classmethod
+    def of(cls, case: Case, series: Series) -> "Saved":
+        """`series` says what the command line has allowed."""
+        flags = tuple(case.meta.get("flags") or ())
+        series.require_allowed(case.path, None, flags)
+        paths = {PROGRAM: case.program, INPUTS: case.inputs}
+        return cls({name: path.read_bytes() for name, path in paths.items() if path}, case.function, flags)
+
+    def open(self, settings: Settings) -> tuple[Entry, tuple[tuple[Array, ...], ...], tuple[str, ...]]:
         with tempfile.TemporaryDirectory() as folder:
             for name, data in self.files.items():
                 (Path(folder) / name).write_bytes(data)
             case = read_case(folder)
-            entry = load(case.program).entry(case.function)
+            entry = load(case.program).entry(self.function)
             if case.inputs is None:
-                return entry, (make_inputs(entry, 0),), case.flags
-            return entry, (bind_inputs(entry, read_arrays(case.inputs), case.inputs.name)[0],), case.flags
+                return entry, (make_inputs(entry, 0, settings),), self.flags
+            return entry, (bind_inputs(entry, read_arrays(case.inputs), case.inputs.name)[0],), self.flags
 
 
 @dataclass(frozen=True)
@@ -191,7 +209,7 @@ class Reduction:
     meta: Mapping[str, Any] = field(default_factory=dict)  # for case.json
 
     def run(self) -> Evidence | None:
-        entry, input_sets, flags = self.source.open()
+        entry, input_sets, flags = self.source.open(self.machine.settings)
         try:
             reduced = reduce_case(
                 entry,
@@ -200,6 +218,7 @@ class Reduction:
                 flags,
                 device=self.machine.device,
                 limits=self.machine.limits,
+                settings=self.machine.settings,
                 budget_s=self.budget_s,
                 wall_s=self.wall_s,
                 known=self.known,
@@ -209,9 +228,7 @@ class Reduction:
         check = reduced.check
         _require_space(check.outcome.message if check.outcome else "")
         with tempfile.TemporaryDirectory() as folder:
-            if isinstance(self.source, Saved) and META in self.source.files:  # its other keys are kept
-                (Path(folder) / META).write_bytes(self.source.files[META])
-            write_finding(Path(folder), reduced, _backend(self.spec, reduced.flags, self.machine), self.meta)
+            fill_finding(Path(folder), reduced, _backend(self.spec, reduced.flags, self.machine), self.meta)
             files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
         return Evidence(
             reduced.signature, reduced.settled, reduced.text, check.describe(), _picture(check), files

@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import click
-from rich.console import Console
 
 from refinterp.cli import Signalled, handling
 from refinterp.cli import options as shared
@@ -22,8 +21,8 @@ from ..campaign.records import Machine, Series
 from ..campaign.snapshot import Snapshot
 from ..campaign.store import Store, open_store
 from ..generate import Options, read_corpus
-from ..report.page import write_page
-from ..report.terminal import Log, Screen, summary
+from ..report.page import require_room_for_page, write_page
+from ..report.terminal import Log, Screen, Terminal, summary
 from .duration import Duration
 from .generate import corpus_option, only_option
 
@@ -53,6 +52,8 @@ from .generate import corpus_option, only_option
 )
 @shared.device_option
 @shared.timeout_option
+@shared.max_memory_option
+@shared.max_steps_option
 @shared.json_option
 def command(
     folder: Path,
@@ -68,6 +69,8 @@ def command(
     known_paths: tuple[Path, ...],
     device: str | None,
     timeout: float | None,
+    max_memory: int | None,
+    max_steps: int | None,
     as_json: bool,
 ) -> None:
     """Check random programs, and keep one reduced case in DIR for each bug found.
@@ -78,8 +81,9 @@ def command(
         raise InputError("give --workers or --scheduler, not both: a cluster has its own workers")
     options = Options(only=only, corpus=read_corpus(corpus, shared.note))
     series = Series(seed, tuple(dict.fromkeys(specs or [shared.DEFAULT_BACKEND])), flags, options)
-    machine = Machine(device, timeout)
-    known = read_known(known_paths)
+    machine = Machine(device, timeout, shared.limited_settings(max_memory, max_steps))
+    known = read_known(known_paths, series)
+    require_room_for_page(folder)
     executor: Executor = LocalPool(workers or usable_cores()) if scheduler is None else Cluster(scheduler)
     seen: Collection[str] = ()
     with _deferred_signals() as heed, closing(executor):
@@ -107,7 +111,7 @@ def _run(
     campaign = Campaign(store, executor, series, machine, goal)
     if len(store.snapshot().series) > 1:
         shared.note("this folder also holds cases of other seeds or settings; the findings are shared")
-    console = Console(stderr=True)
+    console = Terminal(stderr=True)
     with closing((Screen if console.is_interactive else Log)(console, store, goal)) as display:
 
         def tick(pulse: Pulse) -> None:
@@ -115,6 +119,7 @@ def _run(
             display.update(pulse)
 
         campaign.run(tick)
+    shared.notes(f"not reduced further: {reason}" for reason in campaign.left_alone)
 
 
 @contextmanager
@@ -135,7 +140,7 @@ def _show(snapshot: Snapshot, seen: Collection[str], as_json: bool) -> None:
         report = snapshot.to_json()
         shared.print_json(report | {"findings": [f | {"known": f["id"] in seen} for f in report["findings"]]})
     else:
-        Console().print(summary(snapshot, seen))
+        Terminal().print(summary(snapshot, seen))
 
 
 def _exit_status(snapshot: Snapshot, seen: Collection[str]) -> int:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from refinterp.cases.folder import write_case
-from refinterp.cli.options import PATH, json_option, note, print_json, seed_option
+from refinterp.cases.folder import CASE, write_case
+from refinterp.cases.output import OutputFolder
+from refinterp.cli import options as shared
 
 from ..generate import Options, generate_case, read_corpus
 
@@ -27,32 +28,44 @@ only_option = click.option(
 corpus_option = click.option(
     "--corpus",
     multiple=True,
-    type=PATH,
+    type=shared.PATH,
     metavar="DIR",
     help="Also mutate the real dispatches in DIR, in shape, type and dynamism. Repeatable.",
 )
 
 
 @click.command()
-@seed_option
+@shared.seed_option
 @click.option(
     "--cases", "count", type=click.IntRange(min=0), default=100, metavar="N", help="How many (default 100)."
 )
-@click.option("--out", type=PATH, required=True, metavar="DIR", help="Where the case folders go.")
+@click.option("--out", type=shared.PATH, required=True, metavar="DIR", help="Where the case folders go.")
 @only_option
 @corpus_option
-@json_option
+@shared.max_memory_option
+@shared.max_steps_option
+@shared.json_option
 def command(
-    seed: int, count: int, out: Path, only: tuple[str, ...], corpus: tuple[Path, ...], as_json: bool
+    seed: int,
+    count: int,
+    out: Path,
+    only: tuple[str, ...],
+    corpus: tuple[Path, ...],
+    max_memory: int | None,
+    max_steps: int | None,
+    as_json: bool,
 ) -> None:
     """Write random cases, with their expected results. Nothing is compiled.
 
     They are the cases that `fuzz` checks, given the same --seed, --only and --corpus.
     """
-    options = Options(only=only, corpus=read_corpus(corpus, note))
+    folders, families = [out / f"{seed}-{index:06}" for index in range(count)], Counter[str]()
+    for folder in folders:
+        OutputFolder(folder, CASE, named=False).claim()
+    settings = shared.limited_settings(max_memory, max_steps)
+    options = Options(only=only, corpus=read_corpus(corpus, shared.note), settings=settings)
     out.mkdir(parents=True, exist_ok=True)
-    folders, families = [], Counter[str]()
-    for index in range(count):
+    for index, folder in enumerate(folders):
         case = generate_case(seed, index, options)
         meta = {
             "summary": f"Case {index} of seed {seed}: {', '.join(case.families)} on {', '.join(case.types)}.",
@@ -60,11 +73,10 @@ def command(
             "index": index,
             "families": case.families,
         }
-        folders.append(out / f"{seed}-{index:06}")
-        write_case(folders[-1], case.text, case.input_sets[0], expected=case.expected, meta=meta)
+        write_case(folder, case.text, case.input_sets[0], expected=case.expected, meta=meta)
         families.update(case.families)
     if as_json:
-        print_json(
+        shared.print_json(
             {"seed": seed, "cases": count, "folders": folders, "families": dict(families.most_common())}
         )
     else:

@@ -1,23 +1,28 @@
 """`refinterp reduce`."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import click
 
 from refinterp.backends import Limits, resolve
-from refinterp.cases.folder import INPUTS, PROGRAM, Case, find_cases
+from refinterp.cases.folder import Case, find_cases
+from refinterp.cases.output import OutputFolder, refuse_link
 from refinterp.checking.subjects import subject
+from refinterp.cli import Signalled, handling
 from refinterp.cli import options as shared
 from refinterp.errors import InputError
-from refinterp.oracle.reference import DEFAULT_SETTINGS
+from refinterp.interpreter import Settings
 from refinterp.terminal import printable
 
 from ..reduce import NotFailingError, Reduced, reduce_case
-from ..reduce.writeup import require_room_for_finding, write_finding
+from ..reduce.writeup import REDUCTION, fill_finding
 from ..report.words import counted
 from .duration import Duration
 
@@ -34,6 +39,28 @@ class _Arguments:
     seconds: float | None
     device: str | None
     timeout: float | None
+    settings: Settings
+
+
+@dataclass
+class _Signals:
+    """Each ends the search as Ctrl-C does, and waits while the result is being written."""
+
+    received: list[int] = field(default_factory=list)
+    searching: bool = False
+
+    def hear(self, number: int) -> None:
+        self.received.append(number)
+        if self.searching:
+            raise KeyboardInterrupt
+
+    @contextmanager
+    def search(self) -> Iterator[None]:
+        self.searching = True
+        try:
+            yield
+        finally:
+            self.searching = False
 
 
 @click.command("reduce")
@@ -43,6 +70,7 @@ class _Arguments:
 )
 @shared.inputs_option
 @shared.input_option
+@shared.flagfile_option
 @shared.function_option
 @shared.resources_option
 @shared.backend_option
@@ -53,41 +81,70 @@ class _Arguments:
 )
 @shared.device_option
 @shared.timeout_option
+@shared.max_memory_option
+@shared.max_steps_option
 @shared.json_option
-def command(path: Path, out: Path, as_json: bool, **given: Any) -> None:
+def command(
+    path: Path, out: Path, max_memory: int | None, max_steps: int | None, as_json: bool, **given: Any
+) -> None:
     """Shrink a failing program to a small one that fails in the same way.
 
-    PATH is a file, a case folder, or a tree of either. Ctrl-C keeps the smallest program so far.
+    PATH is a file, a case folder, or a tree of either. Ctrl-C and SIGTERM keep the smallest program so far.
     """
-    cases, arguments, reports = find_cases([path]), _Arguments(**given), []
-    if out.exists() and not out.is_dir():
-        raise InputError(f"--out {out} is a file; a case needs a folder")
-    for case in cases:
-        in_tree = case.path != path
-        folder = out / str(case.path.relative_to(path)).removesuffix(".mlir") if in_tree else out
-        for name in (PROGRAM, INPUTS):
-            shared.refuse_overwriting("--out", folder / name, case.program, arguments.inputs_path)
-        require_room_for_finding(folder)
-        try:
-            reports.append(_reduce(case, folder, arguments, lambda text: None if as_json else _echo(text)))
-        except NotFailingError as error:
-            if not in_tree:
-                raise
-            shared.note(f"{case.path}: {error}")
+    arguments = _Arguments(**given, settings=shared.limited_settings(max_memory, max_steps))
+    work, reports, signals = _claimed(path, out, arguments), [], _Signals()
+    fatal = [
+        n for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN
+    ]
+    with handling(fatal, signals.hear), suppress(KeyboardInterrupt):
+        for case, folder in work:
+            try:
+                reports.append(
+                    _reduce(case, folder, arguments, signals, lambda text: None if as_json else _echo(text))
+                )
+            except NotFailingError as error:
+                if case.path == path:
+                    raise
+                shared.note(f"{case.path}: {error}")
+            if signals.received:
+                break
+    stop = Signalled(signals.received[0]) if signals.received else None
     if not reports:
-        raise InputError(f"nothing in {path} fails, so there is nothing to reduce")
+        raise stop or InputError(f"nothing in {path} fails, so there is nothing to reduce")
+    # Ctrl-C is how a user says that the program is small enough.
+    failure = None if signal.SIGINT in signals.received else stop
     if as_json:
-        shared.print_json({**max(reports, key=lambda report: report["verdict"].severity), "cases": reports})
+        worst = max(reports, key=lambda report: report["verdict"].severity)
+        shared.print_json({**worst, "cases": reports, **({"error": str(failure)} if failure else {})})
+    sys.exit(failure.status if failure else 0)
 
 
-def _reduce(case: Case, folder: Path, arguments: _Arguments, show: Callable[[str], None]) -> dict[str, Any]:
+def _claimed(path: Path, out: Path, arguments: _Arguments) -> list[tuple[Case, OutputFolder]]:
+    """Each case, with the folder for its reduction."""
+    work: dict[Path, tuple[Case, OutputFolder]] = {}
+    for case in find_cases([path]):
+        inner = Path(str(case.path.relative_to(path)).removesuffix(".mlir"))
+        if inner in work:
+            raise InputError(f"{work[inner][0].path} and {case.path} would both be written to {out / inner}")
+        for between in inner.parents[:-1]:
+            refuse_link(out / between)
+        reads = shared.reads(arguments.input_texts, *case.files, arguments.inputs_path, arguments.resources)
+        work[inner] = case, OutputFolder(out / inner, REDUCTION, named=case.path == path).claim(reads)
+    return list(work.values())
+
+
+def _reduce(
+    case: Case, owned: OutputFolder, arguments: _Arguments, signals: _Signals, show: Callable[[str], None]
+) -> dict[str, Any]:
     spec = arguments.spec or case.backend or shared.DEFAULT_BACKEND
-    limits = Limits.of(arguments.timeout)
-    reduced = _first_failure(case, spec, limits, arguments)
+    limits, folder = Limits.of(arguments.timeout), owned.path
+    with signals.search():
+        reduced = _first_failure(case, spec, limits, arguments)
+    backend = resolve(spec, flags=reduced.flags, device=arguments.device, limits=limits)
+    with owned.writing() as draft:
+        fill_finding(draft, reduced, backend, case.meta)
     if not reduced.finished:
         shared.note("stopped early; reduce the result again to go on")
-    backend = resolve(spec, flags=reduced.flags, device=arguments.device, limits=limits)
-    write_finding(folder, reduced, backend, case.meta)
     lines = len(reduced.text.splitlines())
     show(f"{reduced.text}\n{reduced.check.describe()}")
     show(f"wrote {folder}: {counted(lines, 'line')}, after {counted(reduced.candidates, 'candidate')}")
@@ -106,20 +163,22 @@ def _reduce(case: Case, folder: Path, arguments: _Arguments, show: Callable[[str
 def _first_failure(case: Case, spec: str, limits: Limits, arguments: _Arguments) -> Reduced:
     """Of a file with several functions, the first that fails."""
     inputs_path = arguments.inputs_path or (None if arguments.input_texts else case.inputs)
+    flags = arguments.flags or case.flags
     arrays = bool(inputs_path or arguments.input_texts)
     entries = shared.load_entries(case, arguments.function, arguments.resources, arrays=arrays)
     for entry in entries:
-        inputs = shared.given_inputs(entry, inputs_path, arguments.input_texts)
-        made = subject(entry, inputs, arguments.seed, DEFAULT_SETTINGS)
+        inputs = shared.given_inputs(entry, inputs_path, arguments.input_texts, arguments.settings)
+        made = subject(entry, inputs, arguments.seed, arguments.settings)
         shared.notes(made.notes)
         try:
             return reduce_case(
                 made.request.entry,
                 made.request.input_sets,
                 spec,
-                arguments.flags or case.flags,
+                flags,
                 device=arguments.device,
                 limits=limits,
+                settings=arguments.settings,
                 wall_s=arguments.seconds or math.inf,
                 progress=_show_progress,
             )
@@ -134,6 +193,7 @@ def _echo(text: str) -> None:
 
 
 def _show_progress(lines: int, elements: int) -> None:
-    click.echo(
-        f"still fails with {counted(lines, 'line')} and {counted(elements, 'input element')}", err=True
-    )
+    with suppress(OSError):  # a log that nobody reads any more must not cost the result
+        click.echo(
+            f"still fails with {counted(lines, 'line')} and {counted(elements, 'input element')}", err=True
+        )

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from refinterp.cli.options import PATH, json_option, print_json, refuse_overwriting
+from refinterp.cli.options import PATH, json_option, print_json
 
-from ..campaign.schema import DATABASE
 from ..campaign.snapshot import read_snapshot
 from ..report.page import write_page
 
@@ -19,7 +18,6 @@ from ..report.page import write_page
 @json_option
 def command(folder: Path, output: Path | None, as_json: bool) -> None:
     """Write DIR/report.html: a campaign's findings, progress and coverage on one self-contained page."""
-    refuse_overwriting("--output", output, folder / DATABASE)
     snapshot = read_snapshot(folder)
     page = write_page(snapshot, output)
     if as_json:

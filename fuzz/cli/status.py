@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import click
-from rich.console import Console
 
 from refinterp.cli.options import PATH, json_option, print_json
 
 from ..campaign.snapshot import read_snapshot
-from ..report.terminal import summary
+from ..report.terminal import Terminal, summary
 
 
 @click.command("status")
@@ -20,4 +19,4 @@ def command(folder: Path, as_json: bool) -> None:
     if as_json:
         print_json(snapshot.to_json())
     else:
-        Console().print(summary(snapshot))
+        Terminal().print(summary(snapshot))

@@ -185,7 +185,7 @@ class Body:
 
         def compute() -> Array:
             entry = _elementwise(template, tuple(operand.type for operand in operands), type_, part)
-            return defined_results(entry, [operand.values for operand in operands])[0]
+            return defined_results(entry, [operand.values for operand in operands], self.graph.settings)[0]
 
         return self._add(template.format(*operands), type_, compute, part)
 

@@ -65,7 +65,7 @@ def draw_case(draw: Draw, options: Options) -> GeneratedCase:
             with np.errstate(all="ignore"):
                 listing, families, may_be_dull = _draw_program(draw, options)
             entry = load(listing.text).entry()
-            expected = defined_results(entry, listing.input_sets[0])
+            expected = defined_results(entry, listing.input_sets[0], options.settings)
         except UndefinedError as error:
             reason = str(error)
             continue
@@ -77,7 +77,7 @@ def draw_case(draw: Draw, options: Options) -> GeneratedCase:
 def _draw_program(draw: Draw, options: Options) -> tuple[Listing, tuple[str, ...], bool]:
     """A program, its families, and whether constant or non-finite results are what it is about."""
     if options.mutates and (not options.starts or draw.chance(_CORPUS_SHARE)):
-        return mutate(draw, draw.choice(options.corpus), options.palette), (CORPUS,), False
+        return mutate(draw, draw.choice(options.corpus), options.palette, options.settings), (CORPUS,), False
     graph, families, results = _chain(draw, options)
     return graph.finish(results), families, options.extreme or graph.uses(Feature.IDENTITIES)
 
@@ -91,7 +91,7 @@ def _chain(draw: Draw, options: Options) -> tuple[Graph, tuple[str, ...], list[T
     features = draw_features(draw) | (Feature.EXTREME if options.extreme else Feature.NONE)
     if family.exact:
         features &= ~Feature.SPECIAL_VALUES
-    graph = Graph(draw, form, features, element, palette)
+    graph = Graph(draw, form, features, element, palette, options.settings)
 
     used, made = [family.name], list(family.build(graph, None))
     graph.offered += made

@@ -7,11 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from refinterp.cases.folder import find_cases
-from refinterp.errors import InputError
+from refinterp.errors import InputError, LimitError
+from refinterp.interpreter import Settings
 from refinterp.ir import load
 from refinterp.ir.parser import mlir_context, parse_module
 from refinterp.ir.types import ElementType
 from refinterp.oracle.inputs import make_inputs
+from refinterp.trust.programs import require_inert
 
 from .draw import Draw
 from .elements import WEIGHTS, Kind, kind_of
@@ -51,6 +53,7 @@ def _programs(file: Path) -> list[str]:
     for text in printed:
         text = text.partition("{-#")[0].strip() + "\n"
         entries = load(text).entries
+        require_inert(text, file.name)
         if len(entries) != 1:
             raise InputError("it holds several functions; give one a file")
         name = re.escape(entries[0].function.attributes["sym_name"])
@@ -58,7 +61,7 @@ def _programs(file: Path) -> list[str]:
     return texts
 
 
-def mutate(draw: Draw, original: str, palette: Mapping[ElementType, float]) -> Listing:
+def mutate(draw: Draw, original: str, palette: Mapping[ElementType, float], settings: Settings) -> Listing:
     """`original` in other shapes, types and dynamism, as far as it stays valid."""
     sizes, rng = Sizes(draw, Feature.NONE), draw.rng()
     text = with_fresh_data(original, rng)
@@ -87,7 +90,11 @@ def mutate(draw: Draw, original: str, palette: Mapping[ElementType, float]) -> L
         raise UndefinedError("its tensors could not be made small")
     try:
         entry = load(text).entry()
-        return Listing(text, tuple(make_inputs(entry, draw.below(2**31)) for _ in range(INPUT_SETS)))
+        return Listing(
+            text, tuple(make_inputs(entry, draw.below(2**31), settings) for _ in range(INPUT_SETS))
+        )
+    except LimitError:
+        raise
     except InputError as error:
         raise UndefinedError(str(error)) from error
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from refinterp.errors import UndefinedBehaviorError
-from refinterp.interpreter import evaluate
+from refinterp.interpreter import Settings, evaluate
 from refinterp.ir import load
 from refinterp.ir.program import Entry, Form
 from refinterp.ir.types import I1, INDEX, Array, ComplexType, ElementType
+from refinterp.oracle.reference import DEFAULT_SETTINGS
 
 from .draw import Draw
 from .elements import Kind, kind_of, literal
@@ -26,10 +27,10 @@ class UndefinedError(Exception):
     """What was about to be added has no defined value on the case's inputs."""
 
 
-def defined_results(entry: Entry, inputs: Sequence[Array]) -> tuple[Array, ...]:
+def defined_results(entry: Entry, inputs: Sequence[Array], settings: Settings) -> tuple[Array, ...]:
     """What the interpreter makes of `entry`, provided that all of it is defined."""
     try:
-        results = evaluate(entry, inputs).results
+        results = evaluate(entry, inputs, settings).results
     except UndefinedBehaviorError as error:
         raise UndefinedError(str(error)) from error
     if any(result.poison is not None and result.poison.any() for result in results):
@@ -47,7 +48,9 @@ class Graph:
         features: Feature,
         element: ElementType,
         palette: Mapping[ElementType, float],
+        settings: Settings = DEFAULT_SETTINGS,
     ) -> None:
+        self.settings = settings
         self.draw = draw
         self.form = form
         self.features = features
@@ -185,7 +188,7 @@ class Graph:
             ]
             listing = print_function(parameters, statements, [tensor])
             entry = load(listing.text).entry()
-            found = tuple(defined_results(entry, inputs)[0] for inputs in listing.input_sets)
+            found = tuple(defined_results(entry, inputs, self.settings)[0] for inputs in listing.input_sets)
             self.promise(tensor, lambda: found)
         return self._arrays[tensor]()
 

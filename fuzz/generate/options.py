@@ -5,8 +5,10 @@ from functools import cached_property
 from itertools import product
 
 from refinterp.errors import InputError
+from refinterp.interpreter import Settings
 from refinterp.ir.program import Form
 from refinterp.ir.types import ElementType
+from refinterp.oracle.reference import DEFAULT_SETTINGS
 
 from .elements import WEIGHTS, Kind, kind_of
 from .families import FAMILIES
@@ -24,6 +26,7 @@ class Options:
     only: tuple[str, ...] = ()
     corpus: tuple[str, ...] = ()  # the texts of real programs to mutate
     extreme: bool = False  # floats only, with huge, tiny and special values
+    settings: Settings = DEFAULT_SETTINGS  # a case that is past its limits is refused, and not drawn again
 
     def __post_init__(self) -> None:
         if unknown := [name for name in self.only if name not in (*FAMILIES, CORPUS, *_TYPES, *_FORMS)]:
@@ -70,4 +73,4 @@ class Options:
 
     def __reduce__(self) -> tuple[type["Options"], tuple[object, ...]]:
         """Leaves out what is cached."""
-        return Options, (self.only, self.corpus, self.extreme)
+        return Options, (self.only, self.corpus, self.extreme, self.settings)

@@ -15,8 +15,10 @@ from functools import partial
 from refinterp.backends import Backend, Limits, resolve
 from refinterp.checking import Check, Request, check_all
 from refinterp.errors import InputError
+from refinterp.interpreter import Settings
 from refinterp.ir.program import Entry
 from refinterp.ir.types import Array
+from refinterp.oracle.reference import DEFAULT_SETTINGS
 from refinterp.verdict import Verdict
 
 from . import passes
@@ -67,6 +69,7 @@ def reduce_case(
     *,
     device: str | None = None,
     limits: Limits = Limits(),  # noqa: B008
+    settings: Settings = DEFAULT_SETTINGS,
     budget_s: float = math.inf,
     wall_s: float = math.inf,
     known: Collection[Signature] = (),
@@ -79,7 +82,7 @@ def reduce_case(
     """
     backend = partial(resolve, spec, device=device, limits=limits)
     started, wall_deadline = cpu_seconds(), time.monotonic() + wall_s
-    [first] = check_all([Request(entry, tuple(input_sets))], backend(flags=flags))
+    [first] = check_all([Request(entry, tuple(input_sets))], backend(flags=flags), settings=settings)
     if not first.verdict.failed:
         raise NotFailingError(first)
     budget = _Budget(cpu_seconds() + budget_s, wall_deadline)
@@ -88,7 +91,7 @@ def reduce_case(
     # Candidates are smaller than the original, so one that takes far longer has hung.
     usual = 0.0 if first.verdict is Verdict.TIMEOUT else cpu_seconds() - started
     hasty = replace(limits, seconds=min(limits.seconds, _PATIENCE + math.ceil(_WIDTH * usual / 2)))
-    search = _Search(first, tuple(flags), partial(backend, limits=hasty), budget, progress)
+    search = _Search(first, tuple(flags), partial(backend, limits=hasty), settings, budget, progress)
     settled = finished = False
     with suppress(KeyboardInterrupt):
         search.run(passes.UNWRAP)
@@ -122,6 +125,10 @@ class _Failure:
     check: Check
     alone: bool  # whether it was the only program in its module
 
+    @property
+    def sure(self) -> bool:
+        return self.alone and self.check.verdict is not Verdict.TIMEOUT
+
 
 # One program, with each set of inputs to try it on.
 _Candidate = tuple[Specimen, ...]
@@ -133,15 +140,16 @@ class _Search:
         first: Check,
         flags: tuple[str, ...],
         backend: Callable[..., Backend],
+        settings: Settings,
         budget: _Budget,
         progress: Callable[[int, int], None],
     ) -> None:
-        self._backend, self._budget, self._progress = backend, budget, progress
+        self._backend, self._settings, self._budget, self._progress = backend, settings, budget, progress
         self._signature = signature_of(first)
         # A failing compilation is repeated alone, so a batch would only add to its cost.
         self._width = _WIDTH if first.actual is not None else 1
         try:
-            start = examine(draft_of(first.entry, first.inputs, flags))
+            start = examine(draft_of(first.entry, first.inputs, flags), settings)
         except InapplicableError as error:
             raise InputError(f"cannot reduce @{first.entry.name}: {error}") from error
         self._history = [_Failure(start, first, alone=True)]
@@ -175,12 +183,15 @@ class _Search:
         return self.best is not before
 
     def confirmed(self, backend: Callable[..., Backend]) -> _Failure:
-        """The smallest failure that also fails when it is compiled alone, and given the whole time limit."""
-        for failure in reversed(self._history[1:]):
-            sure = failure.alone and failure.check.verdict is not Verdict.TIMEOUT
-            if again := failure if sure else self._check([(failure.specimen,)], backend)[0]:
-                return again
-        return self._history[0]
+        """The smallest failure that also fails when it is compiled alone, and given the whole time limit.
+
+        On Ctrl-C, it is the smallest that is known to already.
+        """
+        with suppress(KeyboardInterrupt):
+            for failure in reversed(self._history[1:]):
+                if again := failure if failure.sure else self._check([(failure.specimen,)], backend)[0]:
+                    return again
+        return next((failure for failure in reversed(self._history) if failure.sure), self._history[0])
 
     def _proposals(
         self, base: Specimen, stage: Sequence[Pass], refused: set[Edit]
@@ -218,7 +229,7 @@ class _Search:
             }
             requests = [Request(c[0].entry, tuple(specimen.inputs for specimen in c)) for c in batch.values()]
             with suppress(InputError):  # one flag may need another, for instance
-                checks = check_all(requests, backend(flags=flags), deciding=False)
+                checks = check_all(requests, backend(flags=flags), settings=self._settings, deciding=False)
                 for (position, candidate), check in zip(batch.items(), checks, strict=True):
                     if self._is_same_failure(check):
                         failures[position] = _Failure(_decider(candidate, check), check, len(batch) == 1)

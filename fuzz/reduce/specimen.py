@@ -16,6 +16,7 @@ from refinterp.ir.nodes import Operation
 from refinterp.ir.parser import ParseError
 from refinterp.ir.program import Entry
 from refinterp.ir.types import Array, ElementType, IntType, element_of
+from refinterp.oracle.reference import DEFAULT_SETTINGS
 
 from .draft import Draft, Op, Pin
 from .pinning import pinned
@@ -37,6 +38,7 @@ class Specimen:
     nodes: dict[str, Operation]  # by op id, for their parsed attributes
     shapes: dict[str, tuple[int, ...]]  # of every tensor whose shape is known
     arrays: dict[str, Array]  # of every top-level value that is fully defined
+    settings: Settings  # the limits that it was interpreted under, which hold for its edits too
 
     @property
     def size(self) -> tuple[int, int, int]:
@@ -82,7 +84,7 @@ def edited(base: Specimen, edit: Edit) -> tuple[Specimen, ...]:
         return ()
     for inputs in [draft.inputs, *filter(None, [draft.spare_inputs])]:
         with suppress(InapplicableError):
-            specimens.append(examine(replace(draft, inputs=inputs)))
+            specimens.append(examine(replace(draft, inputs=inputs), base.settings))
     return tuple(specimen for specimen in specimens if specimen.defined or not base.defined)
 
 
@@ -97,10 +99,10 @@ def _bypasses_the_workload(before: Draft, after: Draft) -> bool:
     return not marked.isdisjoint(read(after, by_ordinals=False))
 
 
-def examine(draft: Draft) -> Specimen:
+def examine(draft: Draft, settings: Settings = DEFAULT_SETTINGS) -> Specimen:
     """Raises `InapplicableError` unless the draft verifies and runs without undefined behaviour."""
     try:
-        return _examine(draft)
+        return _examine(draft, settings)
     except (InputError, ParseError) as error:
         raise InapplicableError(str(error)) from error
 
@@ -125,7 +127,7 @@ def _fits(array: Array, element: ElementType) -> bool:
     return bool(((low <= array) & (array <= high)).all())
 
 
-def _examine(draft: Draft) -> Specimen:
+def _examine(draft: Draft, settings: Settings) -> Specimen:
     entry, inputs = _read_back(draft)
     names = value_names(draft.function, entry.function)
     arrays = dict(draft.inputs)
@@ -143,11 +145,13 @@ def _examine(draft: Draft) -> Specimen:
                 if _defined(tensor):
                     arrays[name] = np.asarray(tensor.data)
 
-    evaluation = evaluate(entry, inputs, Settings(trace=record))
+    evaluation = evaluate(entry, inputs, replace(settings, trace=record))
     nodes = {op.id: node for op, node in paired(draft.function, entry.function)}
     if draft.pin is not Pin.NONE:
         entry, inputs = _read_back(pinned(draft, shapes))
-    return Specimen(draft, entry, inputs, all(map(_defined, evaluation.results)), nodes, shapes, arrays)
+    return Specimen(
+        draft, entry, inputs, all(map(_defined, evaluation.results)), nodes, shapes, arrays, settings
+    )
 
 
 def _defined(tensor: Tensor) -> bool:

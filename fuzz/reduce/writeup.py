@@ -15,25 +15,20 @@ from refinterp.backends.export import Reproducer, reproducer
 from refinterp.backends.releases import is_release
 from refinterp.backends.runner import NoDevice, input_file
 from refinterp.cases.arrays import plain
-from refinterp.cases.atomic import atomic_folder
-from refinterp.cases.folder import PROGRAM, read_case, write_case
-from refinterp.checking.reproducers import require_room
+from refinterp.cases.folder import fill_case
+from refinterp.cases.output import Kind
+from refinterp.checking.reproducers import FAILURE
 from refinterp.ir.types import Array
 
 from .search import Reduced
 
 REPORT = "report.md"
+REDUCTION = Kind("reduction", f"{FAILURE.files}|{re.escape(REPORT)}")
 _MOST_LISTED = 600  # elements of one array; a larger one is attached as a file
 _FOLDERS = re.compile(r"""(?<![^\s('"=])/(?:[^\s/()'"]+/)+""")  # of an absolute path, and not of a URL
 
 
-def require_room_for_finding(folder: Path) -> None:
-    """Only an earlier reduction may be replaced."""
-    if not ((folder / PROGRAM).is_file() and "signature" in read_case(folder).meta):
-        require_room(folder, [REPORT])
-
-
-def write_finding(folder: Path, reduced: Reduced, backend: Backend, meta: Mapping[str, Any]) -> None:
+def fill_finding(draft: Path, reduced: Reduced, backend: Backend, meta: Mapping[str, Any]) -> None:
     """`backend` is the one that failed, with the flags that remain. `meta` has `case.json`'s other keys."""
     check, signature = reduced.check, reduced.signature
     shapes = tuple(np.shape(array) for array in check.expected or ())
@@ -48,18 +43,11 @@ def write_finding(folder: Path, reduced: Reduced, backend: Backend, meta: Mappin
         # A SPEC with no preset means another CPU on another toolchain. These lines say which it was.
         "commands": list(map(_portable, tools.commands)) if tools else [],
     }
-    write_case(
-        folder,
-        reduced.text,
-        check.inputs,
-        expected=check.expected,
-        actual=check.actual,
-        meta={**meta, **own},
-    )
-    with atomic_folder(folder) as draft:
-        if tools:
-            tools.write(draft)
-        (draft / REPORT).write_text("\n\n".join(_sections(reduced, tools)) + "\n", encoding="utf-8")
+    keys = {**meta, **own}
+    fill_case(draft, reduced.text, check.inputs, expected=check.expected, actual=check.actual, meta=keys)
+    if tools:
+        tools.write(draft)
+    (draft / REPORT).write_text("\n\n".join(_sections(reduced, tools)) + "\n", encoding="utf-8")
 
 
 def _sections(reduced: Reduced, tools: Reproducer | None) -> Iterator[str]:

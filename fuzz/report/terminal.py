@@ -26,6 +26,12 @@ _LOG_EVERY = 30.0  # seconds
 _REDRAW_EVERY = 1.0
 
 
+class Terminal(Console):
+    def on_broken_pipe(self) -> None:
+        """rich would exit with status 1, which says that there are findings."""
+        raise BrokenPipeError
+
+
 def _color(verdict: Verdict) -> str:
     return "red" if verdict.failed else "green" if verdict.passed else "yellow"
 

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from refinterp.backends.base import Backend, Call, Job
-from refinterp.backends.compiler import MODULE, SOURCE
+from refinterp.backends.compiler import MODULE, SOURCE, scratch
 from refinterp.backends.harness import Invocation, OutputError, Slot, build
 from refinterp.backends.harness.encodings import Tiling
 from refinterp.backends.harness.invocation import Window
 from refinterp.backends.iree import IreeBackend
 from refinterp.backends.runner import load_results, output_file, save_arguments
-from refinterp.cases.atomic import atomic_folder
+from refinterp.cases.folder import require_inside
 from refinterp.errors import InputError
 from refinterp.ir.program import Entry
-from refinterp.ir.types import Array, element_of
+from refinterp.ir.types import Array, ShapedType, element_of
 
 MANIFEST, SCRIPT = "export.json", "run.sh"
 _FORMAT = 1
@@ -52,39 +53,48 @@ def reproducer(backend: Backend, entry: Entry, call: Call) -> Reproducer | None:
     return None if harness.refusals else Reproducer(backend, harness.text, harness.invocation(0, 0))
 
 
-def export(backend: Backend, entry: Entry, call: Call, folder: Path) -> Path:
-    """Writes the compiled module, its arguments and a script that runs it. Returns the script."""
+def export(backend: Backend, entry: Entry, call: Call, folder: Path) -> None:
+    """Writes the compiled module, its arguments and a script that runs it, into an empty folder."""
     case = reproducer(backend, entry, call)
     if case is None:
         raise InputError(
             f"{backend.spec} does not run @{entry.name} with iree-run-module, so it cannot export it"
         )
-    with atomic_folder(folder) as draft:
-        case.write(draft)
-        if failure := case.backend.compiler.compile(draft / SOURCE, draft / MODULE):
+    with scratch() as build:
+        (build / SOURCE).write_text(case.source, encoding="utf-8")
+        if failure := case.backend.compiler.compile(build / SOURCE, build / MODULE):
             raise InputError(
                 f"cannot export @{entry.name}, which {backend.spec} does not compile: {failure.message}"
             )
-        (draft / MANIFEST).write_text(json.dumps(_manifest(case), indent=2) + "\n", encoding="utf-8")
-        (draft / SCRIPT).write_text(_script(case), encoding="utf-8")
-        (draft / SCRIPT).chmod(0o755)
-        for index in range(len(case.invocation.results)):  # an earlier export's must not pass for this one's
-            (folder / output_file(index)).unlink(missing_ok=True)
-    return folder / SCRIPT
+        case.write(folder)
+        shutil.move(build / MODULE, folder / MODULE)
+    (folder / MANIFEST).write_text(json.dumps(_manifest(case), indent=2) + "\n", encoding="utf-8")
+    (folder / SCRIPT).write_text(_script(case), encoding="utf-8")
+    (folder / SCRIPT).chmod(0o755)
 
 
 def read_exported(entry: Entry, folder: Path) -> tuple[Array, ...]:
     """The entry's native results, from an export folder in which the script has been run."""
+    require_inside(folder / MANIFEST, [folder])
     try:
         invocation = _invocation(entry, json.loads((folder / MANIFEST).read_text(encoding="utf-8")))
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{folder} is not what `check --export` writes for @{entry.name}: {error}"
-        ) from error
-    try:
+        for index in range(len(invocation.results)):
+            require_inside(folder / output_file(index), [folder])
         return load_results(invocation, folder)
     except OutputError as error:
         raise InputError(f"{folder}: {error}; {SCRIPT} writes the results") from error
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        raise InputError(
+            f"{folder} is not what `check --export` writes for @{entry.name}: {error}"
+        ) from error
 
 
 def _script(case: Reproducer) -> str:
@@ -135,6 +145,10 @@ def _invocation(entry: Entry, manifest: dict[str, Any]) -> Invocation:
         Window(result["file"], tuple(result["shape"]), element, result["offset"], _tiling(result["tiling"]))
         for result, element in zip(manifest["results"], elements, strict=True)
     )
+    for window, port in zip(windows, entry.results, strict=True):
+        fits = port.type.admits(window.shape) if isinstance(port.type, ShapedType) else not window.shape
+        if not fits or (window.slot is None and 0 not in window.shape):
+            raise ValueError("its results have other shapes")
     return Invocation(manifest["function"], (), slots, windows)
 
 

@@ -2,6 +2,8 @@
 
 - `arrays` is the way in for arrays. It gathers `files` (npz and npy), `literals` (`--input`),
   `binding` (which array is which input) and `conversion` (from the user's dtype to the signature's).
+- `flagfile` reads a function and its inputs from a flagfile of `iree-run-module`.
 - `folder` reads, writes and finds case folders.
-- `atomic` writes a file or a folder so that nobody sees it half made.
+- `output` is the one owner of the files and folders that commands write. It knows a lone file by its `seals`.
+- `atomic` writes a file so that nobody sees it half made.
 """

@@ -1,7 +1,7 @@
-"""Writing a file or a folder whole or not at all."""
+"""Writing a file whole or not at all. What may be replaced is for `output` to say."""
 
 import os
-import shutil
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,68 +10,40 @@ from typing import BinaryIO
 
 from refinterp.errors import InputError
 
+DRAFT = re.compile(r"\.refinterp-[0-9a-f]{12}\.tmp")
+
 
 @contextmanager
 def atomic_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file to write, which takes the place of `path` when the block ends well."""
     target = Path(path)
-    with _reporting(target):
-        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
-            with target.open("wb") as stream:
-                yield stream
-            return
-        target = target.resolve()
-        draft = _draft(target)
+    with reporting(target):
+        draft = draft_in(target.parent)
         try:
             with draft.open("xb") as stream:
                 yield stream
-            if target.exists():
-                shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
 
 
-def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
-    with atomic_file(path) as stream:
-        stream.write(data)
-
-
 def write_text(path: str | os.PathLike[str], text: str) -> None:
-    write_bytes(path, text.encode(errors="replace"))
+    with atomic_file(path) as stream:
+        stream.write(text.encode(errors="replace"))
+
+
+def draft_in(folder: Path) -> Path:
+    """A new hidden name in `folder`, which is made if need be."""
+    if not folder.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder / f".refinterp-{uuid.uuid4().hex[:12]}.tmp"
 
 
 @contextmanager
-def atomic_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A folder to fill, which becomes `path` when the block ends well.
-
-    If `path` exists, the new files replace their namesakes one by one, and its other files stay.
-    """
-    target = Path(path).resolve()
-    with _reporting(Path(path)):
-        draft = _draft(target / target.name if target.is_dir() else target)
-        draft.mkdir()
-        try:
-            yield draft
-            if target.is_dir():
-                for file in draft.iterdir():
-                    file.replace(target / file.name)
-            else:
-                draft.rename(target)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-
-
-def _draft(target: Path) -> Path:
-    """A hidden name beside `target`, so on the same file system."""
-    if not target.parent.exists():
-        target.parent.mkdir(parents=True, exist_ok=True)
-    return target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.tmp")
-
-
-@contextmanager
-def _reporting(target: Path) -> Iterator[None]:
+def reporting(target: Path) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror or error}") from error

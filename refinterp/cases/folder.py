@@ -2,14 +2,15 @@
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from refinterp.cases.atomic import atomic_folder
 from refinterp.cases.files import write_arrays
+from refinterp.cases.output import Kind, OutputFolder
 from refinterp.errors import InputError
 from refinterp.ir.types import Array
 from refinterp.trust import UntrustedError
@@ -21,6 +22,7 @@ INPUTS = "in.npz"
 EXPECTED = "expected.npz"
 ACTUAL = "actual.npz"
 META = "case.json"
+CASE = Kind("case", "|".join(map(re.escape, (PROGRAM, INPUTS, EXPECTED, ACTUAL, META))))
 
 _SUFFIXES = (".mlir", ".mlirbc")
 
@@ -38,6 +40,10 @@ class Case:
     expected: Path | None = None
     actual: Path | None = None
     meta: Mapping[str, Any] = field(default_factory=dict)  # all of case.json, unknown keys too
+
+    @property
+    def files(self) -> tuple[Path | None, ...]:
+        return self.program, self.inputs, self.expected, self.actual
 
     @property
     def summary(self) -> str:
@@ -132,27 +138,36 @@ def _read_meta(path: Path) -> dict[str, Any]:
 def write_case(
     path: str | os.PathLike[str],
     text: str,
-    inputs: Sequence[Array],
+    inputs: Sequence[Array] | None,
     *,
     expected: Sequence[Array] | None = None,
     actual: Sequence[Array] | None = None,
     meta: Mapping[str, Any] | None = None,
 ) -> Case:
-    """Writes a case folder. Over an old one, it keeps the other files and the other keys of case.json."""
-    folder = Path(path)
-    merged = {**_read_meta(folder / META), **(meta or {})} if folder.is_dir() else dict(meta or {})
-    with atomic_folder(folder) as draft:
-        (draft / PROGRAM).write_text(text, encoding="utf-8")
+    """Writes a case folder, in the place of one that we wrote. The folder's other files stay."""
+    with OutputFolder(Path(path), CASE).writing() as draft:
+        fill_case(draft, text, inputs, expected=expected, actual=actual, meta=meta)
+    return read_case(path)
+
+
+def fill_case(
+    draft: Path,
+    text: str,
+    inputs: Sequence[Array] | None,
+    *,
+    expected: Sequence[Array] | None = None,
+    actual: Sequence[Array] | None = None,
+    meta: Mapping[str, Any] | None = None,
+) -> None:
+    """Writes a case's files into a folder that is nobody else's."""
+    (draft / PROGRAM).write_text(text, encoding="utf-8")
+    if inputs is not None:
         write_arrays(draft / INPUTS, "arg", inputs)
-        if merged:
-            (draft / META).write_text(json.dumps(merged, indent=2) + "\n", encoding="utf-8")
-        for name, results in ((EXPECTED, expected), (ACTUAL, actual)):
-            if results is not None:
-                write_arrays(draft / name, "result", results)
-        for name in (EXPECTED, ACTUAL):
-            if not (draft / name).exists():  # an old one would belong to another program
-                (folder / name).unlink(missing_ok=True)
-    return read_case(folder)
+    if meta:
+        (draft / META).write_text(json.dumps(meta, indent=2) + "\n", encoding="utf-8")
+    for name, results in ((EXPECTED, expected), (ACTUAL, actual)):
+        if results is not None:
+            write_arrays(draft / name, "result", results)
 
 
 def _raise(error: InputError) -> None:

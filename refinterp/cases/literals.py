@@ -1,8 +1,12 @@
 """Arrays in the forms that `iree-run-module` takes after `--input`."""
 
 import math
+import os
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,24 +21,107 @@ _WORD = re.compile(r"[^\s,\[\]()]+")
 _RUNTIME_NAMES = {"cf64": "complex<f32>", "cf128": "complex<f64>", "bool": "i1"}
 _TRUTHS = {"true": 1, "false": 0}
 _FORMS = "@x.npy, 2x3xf32=@x.bin, 2x2xf32=1 2 3 4, 4xi8=7 or 5"
+_REFERENCE = re.compile(
+    r"""([^=@+*]*=|)[\s"']*(@|\*|\+(?!\.?\d|(?:inf|infinity|nan)(?![\w.])))(.+)""", re.DOTALL
+)
+_NO_ARRAY = ("(null)", "(ignored)")  # as a fence is passed
 
 
-def parse_input(text: str) -> Array:
-    """The array for one `--input`."""
-    text = text.strip().strip("\"'")
-    label = f"--input={text if len(text) <= 60 else text[:57] + '...'}"
-    if text.startswith("@"):
-        return _only_array(text[1:], label)
+class FileReference(NamedTuple):
+    type: str  # `2x3xf32=` for raw bytes, and empty for a numpy file
+    mode: str  # `@` reads from the file's start, `+` reads on, and `*` reads all the arrays that are left
+    path: str
+
+
+def file_reference(text: str) -> FileReference | None:
+    match = _REFERENCE.fullmatch(_unquoted(text))
+    return FileReference(*match.groups()) if match else None
+
+
+def is_literal(text: str) -> bool:
+    """Whether it has one of the forms, right or wrong in its details."""
+    text = _unquoted(text)
+    return bool(file_reference(text) or _typed(text) or re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?", text))
+
+
+def parse_inputs(texts: Sequence[str], option: str = "--input", max_bytes: int | None = None) -> list[Array]:
+    """The arrays for a repeated `option`, in order."""
+    references = list(map(file_reference, texts))
+    shared = {reference.path for reference in references if reference and reference.mode != "@"}
+    reader = _Reader(max_bytes or default_max_bytes(), shared)
+    arrays = []
+    for text, reference in zip(map(_unquoted, texts), references, strict=True):
+        if text not in _NO_ARRAY:
+            arrays += reader.read(
+                text, reference, f"{option}={text if len(text) <= 60 else text[:57] + '...'}"
+            )
+    return arrays
+
+
+def _unquoted(text: str) -> str:
+    return text.strip().strip("\"'")
+
+
+def _typed(text: str) -> tuple[tuple[int, ...], ElementType, str] | None:
     typed = _TYPED.fullmatch(text)
     element = element_type(_RUNTIME_NAMES.get(typed[2], typed[2])) if typed else None
     if typed is None or element is None:
-        return _bare_number(text, label)
-    shape = tuple(int(size) for size in typed[1].split("x")[:-1])
-    if math.prod(size or 1 for size in shape) * element.dtype.itemsize > default_max_bytes():
-        raise LimitError(f"{label} is past the memory limit of {default_max_bytes():,} bytes")
-    contents = (typed[3] or "").strip().strip("\"'")
-    if contents.startswith("@"):
-        return _from_file(contents[1:], shape, element, label)
+        return None
+    return tuple(int(size) for size in typed[1].split("x")[:-1]), element, _unquoted((typed[3] or "").strip())
+
+
+@dataclass
+class _Reader:
+    max_bytes: int
+    shared: set[str]  # files that serve several inputs. Any other must hold just its one
+    positions: dict[str, int] = field(default_factory=dict)  # in arrays, or in raw bytes
+
+    def read(self, text: str, reference: FileReference | None, label: str) -> list[Array]:
+        if reference and reference.mode == "@":
+            self.positions[reference.path] = 0
+        if reference and not reference.type:
+            return self._numpy(reference, label)
+        if (typed := _typed(text)) is None:
+            return [_bare_number(text, label)]
+        shape, element, contents = typed
+        if math.prod(size or 1 for size in shape) * element.dtype.itemsize > self.max_bytes:
+            raise LimitError(f"{label} is past the memory limit of {self.max_bytes:,} bytes")
+        if reference:
+            return [unpack(self._raw(reference.path, packed_size(shape, element), label), shape, element)]
+        return [_listed(contents, shape, element, label)]
+
+    def _numpy(self, reference: FileReference, label: str) -> list[Array]:
+        arrays = list(read_arrays(reference.path, max_bytes=self.max_bytes).values())
+        if reference.path not in self.shared and len(arrays) != 1:
+            raise InputError(
+                f"{label} holds {len(arrays)} arrays; give such a file with --inputs, or as *{reference.path}"
+            )
+        start = self.positions.get(reference.path, 0)
+        stop = self.positions[reference.path] = len(arrays) if reference.mode == "*" else start + 1
+        if stop > len(arrays):
+            raise InputError(f"{label}: the file has no more arrays")
+        return arrays[start:stop]
+
+    def _raw(self, path: str, size: int, label: str) -> bytes:
+        if path.endswith((".npy", ".npz")):
+            option = label.partition("=")[0]
+            raise InputError(f"{label}: a numpy file has its own shape and type; write {option}=@{path}")
+        start = self.positions.get(path, 0)
+        self.positions[path] = start + size
+        try:
+            with Path(path).open("rb") as file:
+                if start:
+                    file.seek(start)
+                data = file.read(size + (path not in self.shared))
+                held = max(os.fstat(file.fileno()).st_size - start, len(data))
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        if len(data) != size:
+            raise InputError(f"{label}: the file holds {held} bytes, but that shape and type take {size}")
+        return data
+
+
+def _listed(contents: str, shape: tuple[int, ...], element: ElementType, label: str) -> Array:
     elements = _elements(_WORD.findall(contents), element, label) if contents else np.zeros(1, element.dtype)
     if elements.size == 1:
         return np.broadcast_to(elements.reshape(()), shape)
@@ -45,13 +132,6 @@ def parse_input(text: str) -> Array:
     return elements.reshape(shape)
 
 
-def _only_array(path: str, label: str) -> Array:
-    arrays = read_arrays(path)
-    if len(arrays) != 1:
-        raise InputError(f"{label} holds {len(arrays)} arrays; give such a file with --inputs")
-    return next(iter(arrays.values()))
-
-
 def _bare_number(text: str, label: str) -> Array:
     try:
         return np.array(np.int64(_integer(text)))
@@ -60,18 +140,6 @@ def _bare_number(text: str, label: str) -> Array:
             return np.array(float(text))
         except ValueError:
             raise InputError(f"{label} is in none of the forms {_FORMS}") from None
-
-
-def _from_file(path: str, shape: tuple[int, ...], element: ElementType, label: str) -> Array:
-    if path.endswith((".npy", ".npz")):
-        raise InputError(f"{label}: a numpy file has its own shape and type; write --input=@{path}")
-    try:
-        data = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) != (size := packed_size(shape, element)):
-        raise InputError(f"{label}: the file holds {len(data)} bytes, but that shape and type take {size}")
-    return unpack(data, shape, element)
 
 
 def _elements(words: list[str], element: ElementType, label: str) -> Array:

@@ -14,7 +14,9 @@ from refinterp.backends.flags import FlagError
 from refinterp.backends.releases import RELEASES, is_release
 from refinterp.checking import Request, execute, prepare
 from refinterp.errors import InputError, UndefinedBehaviorError
+from refinterp.interpreter import Settings
 from refinterp.ir.spellings import release_order
+from refinterp.oracle.reference import DEFAULT_SETTINGS
 from refinterp.verdict import Verdict
 
 _WRONG = (Verdict.MISMATCH, Verdict.INACCURATE)
@@ -81,6 +83,7 @@ def bisect(
     request: Request,
     choice: Choice,
     *,
+    settings: Settings = DEFAULT_SETTINGS,
     every: bool = False,
     gives_none: bool = False,
     report: Callable[[str, Trial], None] | None = None,
@@ -94,7 +97,7 @@ def bisect(
         spec = replace(choice, toolchain=release).spec
         return resolve(spec, flags=choice.flags, device=choice.device, limits=choice.limits)
 
-    plan = prepare(request, backend_of(start).accuracy)
+    plan = prepare(request, backend_of(start).accuracy, settings=settings)
 
     def attempt(release: str) -> Trial:
         try:

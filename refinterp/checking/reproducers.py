@@ -1,8 +1,11 @@
 """The files behind a verdict: kept for a failure, or exported for another machine."""
 
 import hashlib
+import itertools
+import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,14 +14,18 @@ from refinterp.backends.base import Backend
 from refinterp.backends.compiler import MODULE, SOURCE
 from refinterp.backends.export import MANIFEST, SCRIPT, export, reproducer
 from refinterp.backends.releases import cache_folder
-from refinterp.cases.folder import ACTUAL, EXPECTED, INPUTS, PROGRAM, write_case
+from refinterp.cases.folder import CASE, fill_case, opt_in
+from refinterp.cases.output import InTheWayError, Kind, OutputFolder, Reads, claim_folders
 from refinterp.checking.plan import Plan, call_for
 from refinterp.checking.result import Check
-from refinterp.errors import InputError
 from refinterp.oracle import Reference
 
+FAILURE = Kind("failure", rf"{CASE.files}|{re.escape(SOURCE)}|arg\d+\.npy")
+# The results are the user's, from a run of the script. They would pass for those of the next export.
+_EXPORT = Kind(
+    "export", "|".join([FAILURE.files, *map(re.escape, (MODULE, SCRIPT, MANIFEST)), r"result\d+\.npy"])
+)
 _EXPORTED_DECIDING_SETS = 4  # each is compiled on its own
-_REPRODUCER_FILES = (PROGRAM, INPUTS, EXPECTED, ACTUAL, SOURCE, "arg[0-9]*.npy")
 
 
 @dataclass(frozen=True)
@@ -32,44 +39,64 @@ def keep_failure(check: Check, backend: Backend, flags: Sequence[str], meta: Map
     digest = hashlib.sha256(repr((check.entry.text, check.entry.name, backend.spec, flags)).encode())
     for array in check.inputs:
         digest.update(repr(array.shape).encode() + array.tobytes())
-    folder = cache_folder() / "failures" / digest.hexdigest()[:12]
+    owned = _free_folder(digest.hexdigest()[:12])
     meta = {**meta, "summary": f"{check.verdict}: {check.summary}", **_meta(check.reference, backend, flags)}
-    write_case(
-        folder, check.entry.text, check.inputs, expected=check.expected, actual=check.actual, meta=meta
-    )
-    commands = (check.outcome.commands if check.outcome else ()) or ("refinterp check .",)
-    if files := reproducer(backend, check.entry, call_for(check.reference)):
-        files.write(folder)
-        commands = files.commands
-    return Kept(folder, (f"cd {shlex.quote(str(folder))}", *commands))
+    again = shlex.join(["refinterp", "check", ".", *opt_in(backend.spec, flags)])
+    commands = (check.outcome.commands if check.outcome is not None else ()) or (again,)
+    with owned.writing() as draft:
+        fill_case(
+            draft, check.entry.text, check.inputs, expected=check.expected, actual=check.actual, meta=meta
+        )
+        if files := reproducer(backend, check.entry, call_for(check.reference)):
+            files.write(draft)
+            commands = files.commands
+    return Kept(owned.path, (f"cd {shlex.quote(str(owned.path))}", *commands))
 
 
-def require_room(folder: Path, others: Iterable[str]) -> None:
-    """Refuses a folder in which a reproducer's files, or `others`, would replace somebody's."""
-    if taken := [path for pattern in (*_REPRODUCER_FILES, *others) for path in folder.glob(pattern)]:
-        raise InputError(f"writing to {folder} would overwrite {taken[0]}; name another folder")
+def _free_folder(name: str) -> OutputFolder:
+    """People edit a reproducer where it lies, and the verdict must not be refused for that."""
+    suffixes = (f"-{number}" if number > 1 else "" for number in itertools.count(1))
+    while True:
+        with suppress(InTheWayError):
+            return OutputFolder(cache_folder() / "failures" / (name + next(suffixes)), FAILURE).claim()
+
+
+def claim_export(folder: Path, reads: Reads) -> None:
+    for owned in _export_folders(folder):
+        owned.claim(reads)
+
+
+def claim_exports(root: Path, reads: Reads) -> None:
+    """For several checks, each of which gets the folder that `export_name` gives."""
+    claim_folders(root, r"\d{3}-.*", _EXPORT, reads)
+    for folder in root.glob("[0-9][0-9][0-9]-*"):
+        if folder.is_dir():
+            claim_export(folder, reads)
+
+
+def export_name(number: int, title: str) -> str:
+    return f"{number:03}-" + re.sub(r"[^\w.-]+", "_", title, flags=re.ASCII)[:150]
+
+
+def _export_folders(folder: Path) -> list[OutputFolder]:
+    inner = (folder / f"deciding-{n + 1}" for n in range(_EXPORTED_DECIDING_SETS))
+    return [OutputFolder(folder, _EXPORT), *(OutputFolder(path, _EXPORT, named=False) for path in inner)]
 
 
 def export_plan(
     plan: Plan, backend: Backend, flags: Sequence[str], meta: Mapping[str, Any], folder: Path
 ) -> list[Path]:
     """Writes a folder to run elsewhere, and inside it one for each of the first deciding sets."""
-    references = plan.runnable[: 1 + _EXPORTED_DECIDING_SETS]
-    folders = [folder / f"deciding-{n}" if n else folder for n in range(len(references))]
-    for target in folders:
-        if not (target / MANIFEST).exists():  # an earlier export may be replaced
-            require_room(target, (MODULE, SCRIPT, "result[0-9]*.npy"))
-    for reference, target in zip(references, folders, strict=True):
-        export(backend, plan.entry, call_for(reference), target)
-        expected = [result.data for result in reference.results]
-        write_case(
-            target,
-            plan.entry.text,
-            reference.inputs,
-            expected=expected,
-            meta={**meta, **_meta(reference, backend, flags)},
-        )
-    return folders
+    folders = _export_folders(folder)
+    for reference, owned in zip(plan.runnable, folders, strict=False):
+        with owned.writing() as draft:
+            export(backend, plan.entry, call_for(reference), draft)
+            expected = [result.data for result in reference.results]
+            keys = {**meta, **_meta(reference, backend, flags)}
+            fill_case(draft, plan.entry.text, reference.inputs, expected=expected, meta=keys)
+    for stale in folders[len(plan.runnable) :] if plan.runnable else ():
+        stale.remove()
+    return [owned.path for owned in folders[: len(plan.runnable)]]
 
 
 def _meta(reference: Reference, backend: Backend, flags: Sequence[str]) -> dict[str, object]:

@@ -1,22 +1,23 @@
 """The command line: a file a command, which parses, calls the library and prints.
 
 A command is the `command` of `refinterp/cli/NAME.py`, or an entry point in the group
-`refinterp.commands`. Only the one that is run gets imported. `options` holds what they share.
+`refinterp.commands`. Only the one that is run gets imported. `options` holds what they share,
+and `streams` copes with standard streams that are closed.
 """
 
 import importlib
 import json
-import os
 import pkgutil
 import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 import click
 
+from refinterp.cli.streams import drop_unwritable_output, open_closed_streams
 from refinterp.errors import InputError, UndefinedBehaviorError
 from refinterp.terminal import printable
 from refinterp.verdict import Verdict
@@ -53,7 +54,7 @@ def print_error(message: str) -> None:
 
 
 def _own_commands() -> set[str]:
-    return {module.name for module in pkgutil.iter_modules(__path__)} - {"options"}
+    return {module.name for module in pkgutil.iter_modules(__path__)} - {"options", "streams"}
 
 
 def _entry_points() -> dict[str, Any]:
@@ -63,13 +64,15 @@ def _entry_points() -> dict[str, Any]:
 
 
 def _fail(message: str, status: int, arguments: Sequence[str], **extra: str) -> NoReturn:
-    print_error(message)
+    with suppress(OSError):
+        print_error(message)
     _exit(message, status, arguments, **extra)
 
 
 def _exit(message: str, status: int, arguments: Sequence[str], **extra: str) -> NoReturn:
     if "--json" in arguments:
-        click.echo(json.dumps({"error": message, **extra}))
+        with suppress(OSError):  # the error may be that nothing can be printed
+            click.echo(json.dumps({"error": message, **extra}))
     sys.exit(status)
 
 
@@ -85,6 +88,16 @@ class _Commands(click.Group):
             command = point.load()
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing and any(p.name == "flagfile" for p in command.params):
+            from refinterp.cli.options import with_flagfiles_expanded  # it imports the interpreter
+
+            rest = with_flagfiles_expanded(rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> None:
         # One that is ignored, as under nohup, stays so.
         fatal = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
@@ -96,12 +109,12 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             _stop(signal.SIGINT)
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
             sys.exit(BROKEN_PIPE)
 
     def main(self, args: Sequence[str] | None = None, *rest: Any, **settings: Any) -> Any:
         arguments = sys.argv[1:] if args is None else args
         settings["standalone_mode"] = False
+        open_closed_streams()
         try:
             sys.exit(super().main(arguments, *rest, **settings))
         except click.exceptions.NoArgsIsHelpError as error:
@@ -126,6 +139,8 @@ class _Commands(click.Group):
         except Exception as error:
             traceback.print_exc()
             _fail(f"this is a bug in refinterp: {error!r}", INTERNAL_ERROR, arguments)
+        finally:
+            drop_unwritable_output()
 
 
 @click.group("refinterp", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -14,7 +14,7 @@ from refinterp.checking.bisect import History, State, Trial, bisect
 from refinterp.checking.subjects import subject
 from refinterp.cli import options
 from refinterp.errors import InputError
-from refinterp.interpreter import Settings
+from refinterp.terminal import printable
 from refinterp.verdict import Verdict, worst
 
 
@@ -22,6 +22,7 @@ from refinterp.verdict import Verdict, worst
 @click.argument("path", type=options.PATH)
 @options.inputs_option
 @options.input_option
+@options.flagfile_option
 @options.function_option
 @options.backend_option
 @options.flags_option
@@ -30,6 +31,8 @@ from refinterp.verdict import Verdict, worst
 @options.seed_option
 @options.resources_option
 @click.option("--all", "every", is_flag=True, help="Try every release: a bug can come and go more than once.")
+@options.max_memory_option
+@options.max_steps_option
 @options.json_option
 def command(
     path: Path,
@@ -43,20 +46,26 @@ def command(
     seed: int,
     resources: Path | None,
     every: bool,
+    max_memory: int | None,
+    max_steps: int | None,
     as_json: bool,
 ) -> None:
     """Find the releases between which PATH, an MLIR file or a case folder, went wrong or was fixed.
 
     Each release that is tried is installed first. A release in SPEC, one known to be bad, is tried first.
     """
-    case = _only_case(path)
+    case, settings = _only_case(path), options.limited_settings(max_memory, max_steps)
     choice = replace(_choice(spec, case), flags=flags or case.flags, device=device, limits=Limits.of(timeout))
     entry = options.load_entry(case.program, function or case.function, resources)
-    inputs = options.given_inputs(entry, inputs_path or (None if input_texts else case.inputs), input_texts)
-    found = subject(entry, inputs, seed, Settings())
+    inputs = options.given_inputs(
+        entry, inputs_path or (None if input_texts else case.inputs), input_texts, settings
+    )
+    found = subject(entry, inputs, seed, settings)
     options.notes(found.notes)
     gives_none = case.meta.get("verdict") in (Verdict.CRASH, Verdict.COMPILE_ERROR, Verdict.TIMEOUT)
-    history = bisect(found.request, choice, every=every, gives_none=gives_none, report=_progress)
+    history = bisect(
+        found.request, choice, settings=settings, every=every, gives_none=gives_none, report=_progress
+    )
     decided = history.releases(State.BAD) or history.releases(State.GOOD) or list(history.trials)
     verdict = worst(history.trials[release].verdict for release in decided)
     if as_json:
@@ -104,7 +113,7 @@ def _print(history: History, every: bool) -> None:
     width = max(map(len, Verdict))
     for release, trial in history.trials.items():
         verdict = options.styled(trial.verdict) + " " * (width - len(trial.verdict))
-        click.echo(f"{release:<14} {history.state(release).value:<10} {verdict}  {trial.summary}")
+        click.echo(f"{release:<14} {history.state(release).value:<10} {verdict}  {printable(trial.summary)}")
     click.echo()
     decided = history.releases(State.GOOD, State.BAD)
     if not history.releases(State.BAD):

@@ -1,6 +1,5 @@
 """`refinterp check`: compile and run programs, and judge what comes out."""
 
-import re
 import shlex
 import sys
 from collections import Counter, defaultdict
@@ -13,15 +12,16 @@ import click
 
 from refinterp.backends import Backend, Choice, Limits, resolve
 from refinterp.cases.folder import Case, find_cases
+from refinterp.cases.output import Reads
 from refinterp.checking import Check, Plan, execute, prepare
-from refinterp.checking.reproducers import export_plan, keep_failure
+from refinterp.checking.reproducers import claim_export, claim_exports, export_name, export_plan, keep_failure
 from refinterp.checking.subjects import expectation_notes, subject
 from refinterp.cli import BAD_INPUT, options, print_error
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
 from refinterp.ir.program import Entry
 from refinterp.oracle import Comparison
-from refinterp.oracle.plot import MAX_PANELS, plot_format, save_plot
+from refinterp.oracle.plot import MAX_PANELS, claim_plot, save_plot
 from refinterp.terminal import printable
 from refinterp.verdict import Verdict, worst
 
@@ -47,6 +47,10 @@ class _Arguments:
 
     def backend(self, spec: str, flags: tuple[str, ...]) -> Backend:
         return resolve(spec, flags=flags, device=self.device, limits=Limits.of(self.timeout))
+
+    def reads(self, cases: list[Case]) -> Reads:
+        files = (file for case in cases for file in case.files)
+        return options.reads(self.input_texts, *files, self.inputs_path, self.resources)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +82,7 @@ class _Tally:
 @click.argument("paths", nargs=-1, required=True, type=options.PATH, metavar="PATH...")
 @options.inputs_option
 @options.input_option
+@options.flagfile_option
 @options.function_option
 @options.backends_option
 @options.flags_option
@@ -101,11 +106,11 @@ def command(paths: tuple[Path, ...], max_memory: int | None, max_steps: int | No
     Without inputs, valid ones are made from the seed. The backend is the case's own, or else llvm-cpu.
     """
     arguments, tally = _Arguments(**rest), _Tally()
-    if arguments.plot:
-        plot_format(arguments.plot)
     for spec in arguments.specs:  # a mistake here would otherwise be reported once a file
         arguments.backend(spec, arguments.flags)
     cases = find_cases(paths, on_error=tally.refuse)
+    if arguments.plot:
+        claim_plot(arguments.plot, arguments.reads(cases))
     for batch in _batches(_tasks(cases, arguments, options.limited_settings(max_memory, max_steps), tally)):
         _run(batch, arguments, tally)
 
@@ -131,15 +136,19 @@ def command(paths: tuple[Path, ...], max_memory: int | None, max_steps: int | No
 
 def _tasks(cases: list[Case], arguments: _Arguments, settings: Settings, tally: _Tally) -> Iterator[_Task]:
     arrays = bool(arguments.inputs_path or arguments.input_texts)
+    unclaimed = arguments.export
     for case in cases:
         try:
             entries = options.load_entries(case, arguments.function, arguments.resources, arrays=arrays)
         except InputError as error:
             tally.refuse(error)
             continue
+        alone = len(cases) == len(entries) == 1 and len(arguments.specs) < 2
+        if unclaimed:  # only now is it known whether the folder is for one check or for several
+            (claim_export if alone else claim_exports)(unclaimed, arguments.reads(cases))
+            unclaimed = None
         for entry in entries:
             label = str(case.path) + (f" @{entry.name}" if len(entries) > 1 else "")
-            alone = len(cases) == len(entries) == 1 and len(arguments.specs) < 2
             try:
                 yield from _tasks_for(case, entry, label, alone, arguments, settings)
             except InputError as error:
@@ -149,15 +158,16 @@ def _tasks(cases: list[Case], arguments: _Arguments, settings: Settings, tally: 
 def _tasks_for(
     case: Case, entry: Entry, label: str, alone: bool, arguments: _Arguments, settings: Settings
 ) -> Iterator[_Task]:
-    inputs = options.given_inputs(entry, arguments.inputs_path, arguments.input_texts)
+    specs = dict.fromkeys(arguments.specs or [case.backend or options.DEFAULT_BACKEND])
+    flags = arguments.flags or case.flags
+    inputs = options.given_inputs(entry, arguments.inputs_path, arguments.input_texts, settings)
     own_inputs = inputs is None and case.inputs is not None
     if own_inputs:
-        inputs = options.given_inputs(entry, case.inputs)
+        inputs = options.given_inputs(entry, case.inputs, (), settings)
     found = subject(entry, inputs, arguments.seed, settings)
     expected = case.expected if (own_inputs or not entry.inputs) and not found.notes else None
-    flags = arguments.flags or case.flags
     plans: dict[str, Plan] = {}
-    for spec in dict.fromkeys(arguments.specs or [case.backend or options.DEFAULT_BACKEND]):
+    for spec in specs:
         try:
             accuracy = arguments.backend(spec, flags).accuracy
         except InputError as error:
@@ -237,8 +247,8 @@ def _report(task: _Task, check: Check, arguments: _Arguments, tally: _Tally) -> 
 
 
 def _export(task: _Task, backend: Backend, root: Path, tally: _Tally) -> list[str]:
-    name = re.sub(r"[^\w.-]+", "_", f"{task.case.path.stem}-{task.plan.entry.name}-{backend.spec}")
-    folder = root if task.alone else root / f"{len(tally.records):03}-{name[:150]}"
+    title = f"{task.case.path.stem}-{task.plan.entry.name}-{backend.spec}"
+    folder = root if task.alone else root / export_name(len(tally.records), title)
     try:
         return [str(path) for path in export_plan(task.plan, backend, task.flags, task.case.meta, folder)]
     except InputError as error:

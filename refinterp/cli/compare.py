@@ -1,19 +1,23 @@
 """`refinterp compare`: judge outputs that were made anywhere else."""
 
+import os
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import click
 
 from refinterp.backends.export import MANIFEST, read_exported
-from refinterp.cases.arrays import bind_results, read_arrays
-from refinterp.cases.folder import Case
+from refinterp.cases.arrays import bind_results, parse_inputs, read_arrays
+from refinterp.cases.binding import Arrays
+from refinterp.cases.folder import Case, read_case
+from refinterp.cases.literals import file_reference, is_literal
 from refinterp.checking.subjects import judge_outputs
 from refinterp.cli import options
 from refinterp.errors import InputError
 from refinterp.ir.program import Entry
 from refinterp.ir.types import Array
-from refinterp.oracle.plot import plot_format, save_plot
+from refinterp.oracle.plot import claim_plot, save_plot
 from refinterp.terminal import printable
 
 
@@ -21,12 +25,13 @@ from refinterp.terminal import printable
 @click.argument("file", type=options.PATH)
 @options.inputs_option
 @options.input_option
+@options.flagfile_option
 @click.option(
     "--outputs",
-    type=options.PATH,
     multiple=True,
-    metavar="PATH",
-    help="An npz keyed result0, ...; or an npy, repeated for each result; or a folder from check --export.",
+    metavar="VALUE",
+    help="An npz keyed result0, ...; a folder from check --export; or, repeated for each result, an npy or "
+    "any form of --input, such as 4xf32=@golden.bin.",
 )
 @options.function_option
 @click.option("--backend", "spec", metavar="SPEC", help="Whose accuracy table applies (default llvm-cpu).")
@@ -42,7 +47,7 @@ def command(
     file: Path,
     inputs_path: Path | None,
     input_texts: tuple[str, ...],
-    outputs: tuple[Path, ...],
+    outputs: tuple[str, ...],
     function: str | None,
     spec: str | None,
     plot: Path | None,
@@ -55,11 +60,13 @@ def command(
 
     FILE may be a case folder or an exported one, which then supplies the inputs, outputs and backend.
     """
+    case, settings = read_case(file), options.limited_settings(max_memory, max_steps)
     if plot:
-        plot_format(plot)
-    case, entry, inputs = options.load_call(file, function, resources, inputs_path, input_texts)
-    actual = _read_outputs(entry, outputs or _own_outputs(case))
-    settings = options.limited_settings(max_memory, max_steps)
+        claim_plot(
+            plot, options.reads((*input_texts, *outputs), *case.files, inputs_path, *map(Path, outputs))
+        )
+    entry, inputs = options.load_call(case, function, resources, inputs_path, input_texts, settings)
+    actual = _read_outputs(entry, outputs or (str(_own_outputs(case)),), options.array_limit(settings))
     judgement, accuracy = judge_outputs(
         entry, inputs, actual, spec or case.backend_without_toolchain, settings
     )
@@ -75,19 +82,39 @@ def command(
     sys.exit(judgement.verdict.exit_status)
 
 
-def _own_outputs(case: Case) -> tuple[Path, ...]:
+def _own_outputs(case: Case) -> Path:
     if case.actual:
-        return (case.actual,)
+        return case.actual
     if (case.path / MANIFEST).is_file():
-        return (case.path,)
+        return case.path
     raise InputError("there is nothing to judge: give --outputs")
 
 
-def _read_outputs(entry: Entry, paths: tuple[Path, ...]) -> tuple[Array, ...]:
-    if len(paths) == 1 and paths[0].is_dir():
-        return read_exported(entry, paths[0])
-    files = [read_arrays(path) for path in paths]
-    arrays = files[0] if len(files) == 1 else [array for file in files for array in file.values()]
-    results, notes = bind_results(entry, arrays, ", ".join(map(str, paths)))
+def _read_outputs(entry: Entry, values: tuple[str, ...], max_bytes: int) -> tuple[Array, ...]:
+    paths = list(map(_whole_file, values))
+    arrays: Arrays
+    if len(paths) == 1 and paths[0]:
+        if Path(paths[0]).is_dir():
+            return read_exported(entry, Path(paths[0]))
+        arrays = read_arrays(paths[0], max_bytes=max_bytes)
+    else:
+        arrays = []
+        for are_files, group in groupby(zip(values, paths, strict=True), key=lambda pair: bool(pair[1])):
+            texts, files = zip(*group, strict=True)
+            if are_files:
+                arrays += [
+                    array for file in files for array in read_arrays(file, max_bytes=max_bytes).values()
+                ]
+            else:
+                arrays += parse_inputs(texts, "--outputs", max_bytes)
+    results, notes = bind_results(entry, arrays, ", ".join(value[:100] for value in values))
     options.notes(notes)
     return results
+
+
+def _whole_file(value: str) -> str | None:
+    """The path, if `value` is one. A file's own name comes before any form that it looks like."""
+    if os.path.lexists(value) or not is_literal(value):
+        return value
+    reference = file_reference(value)
+    return reference.path if reference and not reference.type and reference.path.endswith(".npz") else None

@@ -10,9 +10,9 @@ from refinterp.backends import Outcome, resolve
 from refinterp.backends.iree import IreeBackend
 from refinterp.cli import options
 from refinterp.errors import InputError
-from refinterp.locate.extraction import extract
+from refinterp.locate.extraction import claim_cases, extract
 from refinterp.locate.importing import LIMITS
-from refinterp.locate.search import case_files_in
+from refinterp.terminal import printable
 
 
 @click.command("extract", short_help="Write a model's dispatches, without running anything.")
@@ -29,7 +29,7 @@ def command(
 
     `refinterp check DIR` then checks them all on made-up inputs.
     """
-    options.refuse_overwriting_in(out, case_files_in(out), [path])
+    claim_cases(out, options.reads((), path))
     limits = replace(LIMITS, seconds=timeout or LIMITS.seconds)
     backend = resolve(spec or options.DEFAULT_BACKEND, flags=flags, limits=limits)
     if not isinstance(backend, IreeBackend):
@@ -42,12 +42,14 @@ def command(
                 {"verdict": dispatches.verdict.value, "message": dispatches.message, "dispatches": []}
             )
         else:
-            click.echo(f"{path}  {backend.spec}  {options.styled(dispatches.verdict)}\n{dispatches.message}")
+            options.print_verdict(
+                f"{path}  {backend.spec}", dispatches.verdict, "", dispatches.message.splitlines()
+            )
         sys.exit(dispatches.verdict.exit_status)
     if as_json:
         options.print_json({"dispatches": list(map(asdict, dispatches))})
         return
     for dispatch in dispatches:
         calls = f"  ({dispatch.calls} calls)" * (dispatch.calls > 1)
-        click.echo(f"{dispatch.name}  {dispatch.location}{calls}")
+        click.echo(printable(f"{dispatch.name}  {dispatch.location}{calls}"))
     click.echo(f"{len(dispatches)} written to {out}")

@@ -14,24 +14,28 @@ from refinterp.backends.iree import IreeBackend
 from refinterp.backends.toolchains import find_toolchain
 from refinterp.backends.tvm import TvmBackend
 from refinterp.cases.arrays import bind_inputs
+from refinterp.cases.folder import opt_in
 from refinterp.cli import options
 from refinterp.errors import InputError
 from refinterp.ir.types import Array
 from refinterp.locate.endings import Ending
+from refinterp.locate.extraction import claim_cases
 from refinterp.locate.importing import LIMITS, is_onnx
 from refinterp.locate.iree import DispatchObserver, TracedBuild
 from refinterp.locate.model import read_model, read_source
 from refinterp.locate.observer import Observer
 from refinterp.locate.parameters import scope_and_file
-from refinterp.locate.report import PAGE, figure, write_report
-from refinterp.locate.search import Result, Search, case_files_in, locate
+from refinterp.locate.report import figure, page_in, write_report
+from refinterp.locate.search import Result, Search, locate
 from refinterp.locate.steps import Step
+from refinterp.terminal import printable
 
 
 @click.command("locate", short_help="Find the one wrong dispatch of a model.")
 @click.argument("path", type=options.PATH, metavar="MODEL")
 @options.inputs_option
 @options.input_option
+@options.flagfile_option
 @options.function_option
 @click.option(
     "--parameters",
@@ -76,10 +80,10 @@ def command(
     limits = replace(LIMITS, seconds=timeout or LIMITS.seconds)
     backend = resolve(spec or options.DEFAULT_BACKEND, flags=flags, device=device, limits=limits)
     _require_usable(backend, path)
-    files = [Path(text.partition("@")[2]) for text in input_texts] + [
-        scope_and_file(p)[1] for p in parameters
-    ]
-    options.refuse_overwriting_in(out, [out / PAGE, *case_files_in(out)], [path, inputs_path, *files])
+    reads = options.reads(input_texts, path, inputs_path, *(scope_and_file(word)[1] for word in parameters))
+    claim_cases(out, reads)
+    page_in(out).claim(reads)
+    settings = options.limited_settings(max_memory, max_steps)
     toolchain = backend.compiler.toolchain if isinstance(backend, IreeBackend) else find_toolchain(None)
     with scratch() as folder:
         _progress(f"reading {path}")
@@ -87,11 +91,9 @@ def command(
         build = TracedBuild(source, backend, folder) if isinstance(backend, IreeBackend) else None
         model = read_model(source, folder, function, parameters)
         options.notes(model.notes)
-        inputs = options.given_inputs(model.entry, inputs_path, input_texts)
+        inputs = options.given_inputs(model.entry, inputs_path, input_texts, settings)
         if inputs is None:
             inputs = bind_inputs(model.entry, [], "no --inputs or --input")[0]
-        out.mkdir(parents=True, exist_ok=True)
-        settings = options.limited_settings(max_memory, max_steps)
         search = Search(
             backend, flags, out, write_all, settings, _progress, lambda step: _print_row(step, as_json)
         )
@@ -103,7 +105,7 @@ def command(
     if as_json:
         options.print_json({**result.to_json(), "backend": backend.spec, "report": str(page)})
     else:
-        _print_conclusion(result, backend, page)
+        _print_conclusion(result, backend, flags, page)
     sys.exit(result.conclusion.verdict.exit_status)
 
 
@@ -127,19 +129,21 @@ def _progress(message: str) -> None:
 
 def _print_row(step: Step, to_stderr: bool) -> None:
     verdict = options.styled(step.verdict) + " " * (13 - len(step.verdict))
-    row = f"{step.number:>4}  {verdict}  {figure(step.error):>7}  {step.name}  {step.location}".rstrip()
-    click.echo(row if step.verdict.passed else f"{row}\n{'':>6}{step.summary}", err=to_stderr)
+    place, summary = printable(f"{step.name}  {step.location}"), printable(step.summary, keep="\n")
+    row = f"{step.number:>4}  {verdict}  {figure(step.error):>7}  {place}".rstrip()
+    click.echo(row if step.verdict.passed else f"{row}\n{'':>6}{summary}", err=to_stderr)
 
 
-def _print_conclusion(result: Result, backend: Backend, page: Path) -> None:
+def _print_conclusion(result: Result, backend: Backend, flags: Sequence[str], page: Path) -> None:
     conclusion = result.conclusion
     lines = [
-        f"\n{backend.spec}  {options.styled(conclusion.verdict)}  {conclusion.headline}",
-        *conclusion.lines,
+        f"\n{backend.spec}  {options.styled(conclusion.verdict)}  {printable(conclusion.headline)}",
+        *(printable(line, keep="\n") for line in conclusion.lines),
     ]
     if conclusion.step and conclusion.step.case:
         case = shlex.quote(str(conclusion.step.case))
         lines.append(f"case: {case}")
         if conclusion.ending is Ending.MISCOMPILED and isinstance(backend, IreeBackend):
-            lines.append(f"next: refinterp check {case}, or refinterp reduce {case} --out DIR")
+            words = printable(shlex.join([str(conclusion.step.case), *opt_in(backend.spec, flags)]))
+            lines.append(f"next: refinterp check {words}, or refinterp reduce {words} --out DIR")
     click.echo("\n  ".join([*lines, f"report: {page}"]))

@@ -5,14 +5,19 @@ Results go to stdout; notes and progress go to stderr.
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from refinterp.cases.arrays import bind_inputs, parse_input, read_arrays
-from refinterp.cases.folder import Case, read_case
+from refinterp.cases.arrays import bind_inputs, parse_inputs, read_arrays
+from refinterp.cases.files import default_max_bytes
+from refinterp.cases.flagfile import read_flagfile
+from refinterp.cases.folder import Case
+from refinterp.cases.literals import file_reference
+from refinterp.cases.output import Reads
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
 from refinterp.ir.program import Entry, Program
@@ -54,6 +59,13 @@ input_option = click.option(
     multiple=True,
     metavar="VALUE",
     help="One input, as iree-run-module takes it: @x.npy, 2x3xf32=@x.bin, '2x2xf32=1 2 3 4'. Repeatable.",
+)
+flagfile_option = click.option(
+    "--flagfile",
+    multiple=True,
+    expose_value=False,  # `with_flagfiles_expanded` has taken it out before click looks
+    metavar="FILE",
+    help="Take --function and --input from a flagfile of iree-run-module. Its other flags are ignored.",
 )
 resources_option = click.option(
     "--resources", type=PATH, metavar="MODEL", help="The model that holds the blobs which a dump lacks."
@@ -118,23 +130,41 @@ def print_verdict(subject: str, verdict: Verdict, summary: str, details: Iterabl
     click.echo("\n  ".join([head, *(printable(line, keep="\t") for line in details)]))
 
 
-def refuse_overwriting(option: str, target: Path | None, *sources: Path | None) -> None:
-    """`target` is about to be written, and `sources` are what the command reads."""
-    for source in filter(None, sources):
-        if target and target.is_file() and source.is_file() and target.samefile(source):
-            raise InputError(f"{option} would overwrite {source}; name another place")
+def with_flagfiles_expanded(arguments: Sequence[str]) -> list[str]:
+    """Each stands for its flags at that very place, so inputs keep their order and the last function wins."""
+    expanded, words = [], iter(arguments)
+    for word in words:
+        name, equals, path = word.partition("=")
+        if word == "--":
+            expanded += [word, *words]
+        elif name != "--flagfile":
+            expanded.append(word)
+        elif not (path := path if equals else next(words, "")):
+            raise InputError("--flagfile needs a file")
+        else:
+            flags = read_flagfile(Path(path))
+            expanded += [f"--function={flags.function}"] if flags.function else []
+            expanded += [f"--input={value}" for value in flags.inputs]
+            if flags.ignored:
+                ignored = ", ".join(dict.fromkeys(flags.ignored))
+                note(f"{path}: only its function and inputs are used, and not {ignored}")
+    return expanded
 
 
-def refuse_overwriting_in(out: Path, targets: Sequence[Path], sources: Sequence[Path | None]) -> None:
-    """`targets` are the files in `out` that may be replaced, and `sources` are what the command reads."""
-    if blocker := next((path for path in (out, *out.parents) if path.exists() and not path.is_dir()), None):
-        raise InputError(f"--out {out} needs a folder, but {blocker} is a file")
-    for target in targets:
-        refuse_overwriting("--out", target, *sources)
+def reads(texts: Sequence[str], *paths: Path | None) -> Reads:
+    """`paths`, and the files that `texts` name in the forms of `--input`."""
+    return Reads([*paths, *(Path(file.path) for file in map(file_reference, texts) if file)])
+
+
+def array_limit(settings: Settings) -> int:
+    """Arrays that could not be interpreted within the limit are refused before they are read."""
+    return min(settings.max_memory, default_max_bytes())
 
 
 def load_program(file: str | Path, resources: Path | None = None) -> Program:
     """A file, or stdin for `-`, with its notes printed."""
+    if str(file) == "-" and sys.__stdin__ is None:
+        raise InputError("cannot read the program from standard input, which is closed")
     program = load("-" if str(file) == "-" else Path(file), resources=resources)
     notes(program.notes)
     return program
@@ -152,14 +182,16 @@ def load_entries(
     return (program.entry(name),) if name or case.inputs or arrays else program.entries
 
 
-def given_inputs(entry: Entry, path: Path | None, texts: Sequence[str] = ()) -> tuple[Array, ...] | None:
+def given_inputs(
+    entry: Entry, path: Path | None, texts: Sequence[str], settings: Settings
+) -> tuple[Array, ...] | None:
     """The native arrays that `--inputs` or `--input` name, or None if neither was given."""
     if path is not None and texts:
         raise InputError("give --inputs or --input, not both")
     if path is not None:
-        inputs, remarks = bind_inputs(entry, read_arrays(path), str(path))
+        inputs, remarks = bind_inputs(entry, read_arrays(path, max_bytes=array_limit(settings)), str(path))
     elif texts:
-        inputs, remarks = bind_inputs(entry, [parse_input(text) for text in texts], "--input")
+        inputs, remarks = bind_inputs(entry, parse_inputs(texts, max_bytes=array_limit(settings)), "--input")
     else:
         return None
     notes(remarks)
@@ -167,15 +199,19 @@ def given_inputs(entry: Entry, path: Path | None, texts: Sequence[str] = ()) -> 
 
 
 def load_call(
-    file: Path, function: str | None, resources: Path | None, inputs_path: Path | None, texts: Sequence[str]
-) -> tuple[Case, Entry, tuple[Array, ...]]:
-    """A file or a case folder, with the inputs that were given or else its own. Nothing is made up."""
-    case = read_case(file)
+    case: Case,
+    function: str | None,
+    resources: Path | None,
+    inputs_path: Path | None,
+    texts: Sequence[str],
+    settings: Settings,
+) -> tuple[Entry, tuple[Array, ...]]:
+    """A case's entry, with the inputs that were given or else its own. Nothing is made up."""
     entry = load_entry(case.program, function or case.function, resources)
     if missing := missing_resources(entry):
         raise InputError(
             f"{case.program} lacks the data of {', '.join(resource.name for resource in missing)}; "
             "give the model that it was dumped from as --resources"
         )
-    inputs = given_inputs(entry, inputs_path or (None if texts else case.inputs), texts)
-    return case, entry, bind_inputs(entry, [], "no --inputs or --input")[0] if inputs is None else inputs
+    inputs = given_inputs(entry, inputs_path or (None if texts else case.inputs), texts, settings)
+    return entry, bind_inputs(entry, [], "no --inputs or --input")[0] if inputs is None else inputs

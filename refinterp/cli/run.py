@@ -1,10 +1,9 @@
 """`refinterp run`: interpret a program."""
 
-import io
 import itertools
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,20 +12,26 @@ import click
 import numpy as np
 
 from refinterp.cases.arrays import plain, write_arrays
-from refinterp.cases.atomic import write_bytes
+from refinterp.cases.folder import read_case
+from refinterp.cases.output import Kind, OutputFile, OutputFolder
 from refinterp.cli import options
-from refinterp.interpreter import Tensor, evaluate
+from refinterp.errors import InputError
+from refinterp.interpreter import Evaluation, Settings, Tensor, evaluate
 from refinterp.ir.nodes import Operation
+from refinterp.ir.program import Entry
 from refinterp.ir.types import Array
 from refinterp.oracle.reference import poison_notes
+from refinterp.terminal import printable
 
 _MOST_VALUES_IN_JSON = 4096
+_TRACE = Kind("trace", r"\d{5,}-line\d+-.*\.npy")
 
 
 @click.command("run", short_help="Interpret a program, and print or save its results.")
 @click.argument("file", type=options.PATH)
 @options.inputs_option
 @options.input_option
+@options.flagfile_option
 @click.option("--output", type=options.PATH, metavar="FILE.npz", help="Save the results, keyed result0, ...")
 @options.function_option
 @click.option("--sequential", is_flag=True, help="Reduce in the literal order, rounding at each step.")
@@ -52,16 +57,22 @@ def command(
 
     Exits 1 if a check.expect_* op fails, and 3 on immediate undefined behaviour.
     """
-    case, entry, inputs = options.load_call(file, function, resources, inputs_path, input_texts)
-    options.refuse_overwriting("--output", output, case.program, case.inputs, inputs_path, resources)
-    limited, tracer = options.limited_settings(max_memory, max_steps), _tracer(trace) if trace else None
-    evaluation = evaluate(entry, inputs, replace(limited, sequential=sequential, trace=tracer))
-    if output:
-        write_arrays(output, "result", [result.data for result in evaluation.results])
+    case, settings = (
+        read_case(file),
+        replace(options.limited_settings(max_memory, max_steps), sequential=sequential),
+    )
+    reads = options.reads(input_texts, case.program, case.inputs, inputs_path, resources)
+    saved = OutputFile(output).claim(reads) if output else None
+    traced = OutputFolder(trace, _TRACE).claim(reads) if trace else None
+    entry, inputs = options.load_call(case, function, resources, inputs_path, input_texts, settings)
+    evaluation = _traced(entry, inputs, settings, traced) if traced else evaluate(entry, inputs, settings)
+    if saved:
+        with saved.writing() as draft:
+            write_arrays(draft, "result", [result.data for result in evaluation.results])
     poison = poison_notes(evaluation)
     options.notes(poison)
     for failure in evaluation.failed_expectations:
-        click.echo(f"failed: {failure}", err=True)
+        click.echo(printable(f"failed: {failure}", keep="\n"), err=True)
     if as_json:
         options.print_json(
             {
@@ -119,17 +130,19 @@ def _json_values(values: Array, poison: Array) -> Any:
     return objects.tolist()
 
 
-def _tracer(folder: Path) -> Callable[[Operation, Sequence[Any]], None]:
+def _traced(entry: Entry, inputs: Sequence[Array], settings: Settings, folder: OutputFolder) -> Evaluation:
     """Saves each result as `NUMBER-LINE-OP-NAME.npy`, numbered in the order of evaluation."""
-    folder.mkdir(parents=True, exist_ok=True)
     numbers = itertools.count()
 
     def save(op: Operation, results: Sequence[Any]) -> None:
         for value, result in zip(op.results, results, strict=False):
             if isinstance(result, Tensor):
                 name = f"{next(numbers):05}-line{op.location.line or 0}-{op.name}-{value.name[:60]}"
-                buffer = io.BytesIO()
-                np.save(buffer, plain(result.data))
-                write_bytes(folder / (re.sub(r"[^\w.-]", "_", name) + ".npy"), buffer.getvalue())
+                np.save(draft / (re.sub(r"[^\w.-]", "_", name) + ".npy"), plain(result.data))
 
-    return save
+    with folder.writing() as draft:
+        try:
+            return evaluate(entry, inputs, replace(settings, trace=save))
+        except InputError as error:  # the trace up to undefined behaviour is the one that people want
+            stop = error
+    raise stop

@@ -1,6 +1,5 @@
 """`extract`: a model's dispatches, with nothing run."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +8,8 @@ from pathlib import Path
 from refinterp.backends.base import Outcome
 from refinterp.backends.compiler import scratch
 from refinterp.backends.iree import IreeBackend
-from refinterp.cases.atomic import atomic_folder
-from refinterp.cases.folder import META, PROGRAM
+from refinterp.cases.folder import CASE, write_case
+from refinterp.cases.output import Reads, claim_folders
 from refinterp.locate.flow import compile_to_flow, read_flow
 from refinterp.locate.model import read_source
 from refinterp.locate.search import case_name
@@ -22,6 +21,11 @@ class Extracted:
     location: str  # of its first call
     calls: int
     case: Path
+
+
+def claim_cases(out: Path, reads: Reads) -> None:
+    """Which of a model's cases will be written shows only after a compile."""
+    claim_folders(out, r"\d{3}-.*", CASE, reads)
 
 
 def extract(model: Path, backend: IreeBackend, flags: Sequence[str], out: Path) -> list[Extracted] | Outcome:
@@ -36,10 +40,7 @@ def extract(model: Path, backend: IreeBackend, flags: Sequence[str], out: Path) 
     for number, site in enumerate(site for site in flow.first_sites() if site.executable in flow.executables):
         case = out / case_name(number, site.name)
         meta = {"summary": f"A dispatch of {model.name}", "location": site.location, "function": site.name}
-        with atomic_folder(case) as draft:
-            (draft / PROGRAM).write_text(flow.executables[site.executable], encoding="utf-8")
-            (draft / META).write_text(
-                json.dumps({**meta, "backend": backend.spec, "flags": flags}, indent=2) + "\n"
-            )
+        stored = {**meta, "backend": backend.spec, "flags": flags}
+        write_case(case, flow.executables[site.executable], None, meta=stored)
         extracted.append(Extracted(site.name, site.location, calls[site.executable, site.name], case))
     return extracted

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from refinterp.cases.atomic import write_text
+from refinterp.cases.output import OutputFile
 from refinterp.locate.search import Result
 from refinterp.locate.steps import Step
 from refinterp.pages import render
@@ -60,6 +60,10 @@ def figure(error: float | None) -> str:
     return "-" if error is None else f"{error:.1e}" if error else "0"
 
 
+def page_in(folder: Path) -> OutputFile:
+    return OutputFile(folder / PAGE, named=False)
+
+
 def write_report(result: Result, model: str, spec: str, folder: Path) -> Path:
     page = render(
         Path(__file__).with_name("report.jinja"),
@@ -70,5 +74,5 @@ def write_report(result: Result, model: str, spec: str, folder: Path) -> Path:
         spec=spec,
         axes=Axes.fitting(result.steps),
     )
-    write_text(folder / PAGE, page)
+    page_in(folder).write(page.encode(errors="replace"))
     return folder / PAGE

@@ -1,26 +1,37 @@
 """Error maps as a PNG or SVG file."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from refinterp.cases.atomic import write_bytes
+from refinterp.cases.output import OutputFile, Reads
 from refinterp.errors import InputError
 from refinterp.oracle.comparison import Comparison
 from refinterp.oracle.errormap import COLORS, LABELS, Cell, error_map
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 MAX_PANELS = 8
 
 
-def plot_format(path: Path) -> str:
+def claim_plot(path: Path, reads: Reads) -> None:
     if path.suffix.lower() not in (".png", ".svg"):
         raise InputError(f"{path}: a plot's name must end in .png or .svg")
-    return path.suffix[1:].lower()
+    OutputFile(path).claim(reads)
 
 
 def save_plot(path: Path, panels: Sequence[tuple[str, Comparison]]) -> None:
     """One titled map a result. Where there are many, those with the most wrong elements."""
     # matplotlib takes longer to import than most checks take to run.
+    from matplotlib import style
+
+    # It reads a `matplotlibrc` in the current folder, which can have it start LaTeX.
+    with style.context("default"), OutputFile(path).writing() as draft:
+        _figure(panels).savefig(draft, format=path.suffix[1:].lower(), dpi=110)
+
+
+def _figure(panels: Sequence[tuple[str, Comparison]]) -> "Figure":
     from matplotlib.colors import ListedColormap
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
@@ -53,6 +64,4 @@ def save_plot(path: Path, panels: Sequence[tuple[str, Comparison]]) -> None:
         figure.text(0.5, 0.5, "no outputs to draw", ha="center")
     legend = [Patch(facecolor=COLORS[cell], edgecolor="gray", label=LABELS[cell]) for cell in Cell]
     figure.legend(handles=legend, loc="outside lower center", ncols=len(Cell), frameon=False, fontsize=9)
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=plot_format(path), dpi=110)
-    write_bytes(path, buffer.getvalue())
+    return figure

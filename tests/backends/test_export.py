@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 
@@ -28,12 +29,22 @@ def test_an_export_runs_elsewhere_with_iree_run_module_alone(tmp_path, spec):
         read_exported(doubling().entry, there)
 
 
-def test_a_second_export_leaves_no_result_of_the_first(tmp_path):
+def test_the_script_names_the_other_machines_tool(tmp_path):
     job = doubling()
+    export(resolve("cuda:sm_75"), job.entry, job.calls[0], tmp_path)
+    assert "iree-run-module --device=cuda --module=module.vmfb" in (tmp_path / "run.sh").read_text()
+
+
+@pytest.mark.parametrize("change", [{"file": 7}, {"file": None}, {"shape": [2, 2]}, {"tiling": [1]}])
+def test_a_manifest_that_was_tampered_with_is_refused(tmp_path, change):
+    job = doubling()
+    export(resolve("vmvx"), job.entry, job.calls[0], tmp_path)
     np.save(tmp_path / "result0.npy", np.zeros(4, np.float32))
-    script = export(resolve("cuda:sm_75"), job.entry, job.calls[0], tmp_path)
-    assert "iree-run-module --device=cuda --module=module.vmfb" in script.read_text()
-    assert not (tmp_path / "result0.npy").exists()
+    manifest = json.loads((tmp_path / "export.json").read_text())
+    manifest["results"][0] |= change
+    (tmp_path / "export.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match="check --export"):
+        read_exported(job.entry, tmp_path)
 
 
 def test_a_folder_that_is_no_export_is_refused(tmp_path):

@@ -1,8 +1,13 @@
 import numpy as np
 import pytest
 
-from refinterp.cases.arrays import parse_input
+from refinterp.cases.arrays import parse_inputs
 from refinterp.errors import InputError
+
+
+def parse_input(text):
+    [array] = parse_inputs([text])
+    return array
 
 
 @pytest.mark.parametrize(
@@ -18,6 +23,7 @@ from refinterp.errors import InputError
         ("2xbf16", "bfloat16", [0, 0]),
         ("ui64=18446744073709551615", "uint64", 2**64 - 1),
         ("1xcomplex<f32>=1 2", "complex64", [1 + 2j]),
+        ("2xf32=+1 +inf", "float32", [1, np.inf]),
         ("-5", "int64", -5),
         ("2.5", "float64", 2.5),
     ],
@@ -34,6 +40,18 @@ def test_files(tmp_path):
     assert parse_input(f"1x2xi16=@{tmp_path}/a.bin").tolist() == [[1, -1]]
     with pytest.raises(InputError, match="holds 4 bytes, but that shape and type take 8"):
         parse_input(f"2xf32=@{tmp_path}/a.bin")
+
+
+def test_several_inputs_can_share_a_file(tmp_path):
+    with (tmp_path / "a.npy").open("wb") as file:
+        for number in range(3):
+            np.save(file, np.int8([number]))
+    (tmp_path / "a.bin").write_bytes(bytes([7, 8, 9]))
+    texts = ["@{}.npy", "1xi8=@{}.bin", "+{}.npy", "(null)", "2xi8=+{}.bin", "*{}.npy", "@{}.npy"]
+    arrays = parse_inputs([text.format(tmp_path / "a") for text in texts])
+    assert [array.tolist() for array in arrays] == [[0], [7], [1], [8, 9], [2], [0]]
+    with pytest.raises(InputError, match="no more arrays"):
+        parse_inputs([f"*{tmp_path}/a.npy", f"+{tmp_path}/a.npy"])
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_run_traces_every_intermediate():
         "%s = arith.addi %a, %b : tensor<2xi32>\n%r = arith.muli %s, %s : tensor<2xi32>",
     )
     refinterp("run", "p.mlir", *PAIR, "--trace", "trace", text=text)
-    assert [np.load(path).tolist() for path in sorted(Path("trace").iterdir())] == [[11, 12], [121, 144]]
+    assert [np.load(path).tolist() for path in sorted(Path("trace").glob("*.npy"))] == [[11, 12], [121, 144]]
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def _return_value(draft: Draft, specimen: Specimen, op_id: str, value: str) -> N
 def _feed_value(draft: Draft, specimen: Specimen, op_id: str, value: str) -> None:
     probe = draft.copy()
     _return_value(probe, specimen, op_id, value)
-    array = examine(probe).arrays.get(probe.body.ops[-1].operands[0])
+    array = examine(probe, specimen.settings).arrays.get(probe.body.ops[-1].operands[0])
     if array is None:
         raise InapplicableError("the value holds poison")
     op = draft.op(op_id)

@@ -19,7 +19,7 @@ def refused(diagnostic):
 
 
 def evidence(signature, *, settled=True, program="program\n", error_map=None):
-    files = {"dispatch.mlir": program.encode(), "in.npz": bytes(2000), "case.json": b"{}"}
+    files = {"dispatch.mlir": program.encode(), "in.npz": program.encode() + bytes(2000), "case.json": b"{}"}
     return Evidence(signature, settled, program, "what happens", error_map, files)
 
 

@@ -15,6 +15,7 @@ from refinterp_fuzz.campaign.known import read_known
 from refinterp_fuzz.campaign.snapshot import read_snapshot
 
 from refinterp.cli import main
+from tests.fuzz.campaign.samples import SERIES
 from tests.fuzz.toolchains import corrupting, wrapped
 
 SMALL = ("--only", "slice,i32,function")
@@ -96,7 +97,7 @@ def test_known_findings_do_not_count_towards_the_exit_status(faulty, tmp_path, k
 def test_a_known_folder_may_hold_no_case_yet(tmp_path):
     (tmp_path / ".gitkeep").touch()
     (tmp_path / "README.md").touch()
-    assert not read_known([tmp_path]).signatures
+    assert not read_known([tmp_path], SERIES).signatures
 
 
 def test_cases_is_a_total_and_the_workers_do_not_change_them(tmp_path):

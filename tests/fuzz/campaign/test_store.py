@@ -86,14 +86,25 @@ def assert_whole(folder):
         on_disk = {
             path.name: {file.name for file in path.iterdir()} for path in (folder / "findings").iterdir()
         }
-        assert on_disk == {name: {"dispatch.mlir", "in.npz", "case.json"} for name in store.findings}
+        assert on_disk == {
+            name: {"dispatch.mlir", "in.npz", "case.json", ".refinterp-finding"} for name in store.findings
+        }
+        for name, finding in store.findings.items():
+            store.require_unchanged(finding)
+            assert (
+                (folder / "findings" / name / "in.npz")
+                .read_bytes()
+                .startswith((folder / "findings" / name / "dispatch.mlir").read_bytes())
+            )
     assert {path.name for path in folder.iterdir()} <= {"campaign.db", "campaign.db-journal", "findings"}
     return snapshot
 
 
 def add_and_replace(store):
     find(store, refused("new"), evidence(refused("new")))
-    store.record_reduction(store.findings["0001-compile-error"], evidence(refused("old")), 1.0, final=True)
+    store.record_reduction(
+        store.findings["0001-compile-error"], evidence(refused("old"), program="small\n"), 1.0, final=True
+    )
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -102,7 +113,11 @@ def test_a_kill_at_any_step_loses_no_finding_and_leaves_nothing_half_done(tmp_pa
         calls = itertools.count()
 
         def watch(_frame, event, function):
-            touches_disk = event == "c_call" and function.__name__ in ("rename", "fsync", "rmdir", "__exit__")
+            touches_disk = (
+                event == "c_call"
+                and not isinstance(getattr(function, "__self__", None), str | bytes)
+                and function.__name__ in ("rename", "replace", "fsync", "rmdir", "__exit__")
+            )
             if touches_disk and next(calls) == step:
                 os.kill(os.getpid(), signal.SIGKILL)
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -169,3 +170,45 @@ def test_the_cases_other_keys_are_kept_and_an_earlier_reduction_is_replaced(tmp_
         assert CliRunner().invoke(main, list(map(str, words))).exit_code == 0
         written = json.loads((tmp_path / "out/case.json").read_text())
         assert (written["ticket"], written["backend"]) == (ticket, spec)
+
+
+def test_sigterm_keeps_the_smallest_program_so_far(tmp_path):
+    (tmp_path / "layer.mlir").write_text(PROGRAM)
+    # Once a smaller program has failed, the next compilation stops the reducer.
+    stop = f"""
+        if grep -q "still fails" {tmp_path}/log; then kill -TERM $PPID; exec sleep 600; fi
+        echo "error: no luck" >&2; exit 1"""
+    words = [
+        "reduce",
+        "layer.mlir",
+        "--out",
+        "out",
+        "--json",
+        "--backend",
+        wrapped(tmp_path / "tools", before_compile=stop),
+    ]
+    with (tmp_path / "log").open("w") as log:
+        finished = subprocess.run(
+            [sys.executable, "-m", "refinterp", *words],
+            cwd=tmp_path,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            check=False,
+        )
+    report = json.loads(finished.stdout)
+    assert (finished.returncode, report["error"], report["finished"]) == (143, "stopped by SIGTERM", False)
+    assert len((tmp_path / "out/dispatch.mlir").read_text().splitlines()) < len(PROGRAM.splitlines())
+
+
+@pytest.mark.parametrize("taken", ["out/b/report.md", "out/b", "out"])
+def test_a_place_that_is_taken_is_found_out_before_any_work(tmp_path, taken):
+    for name in "ab":
+        write_case(tmp_path / "tree" / name, elementwise("arith.negf", "tensor<1xf32>"), [np.float32([1])])
+    (tmp_path / taken).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / taken).write_text("mine")
+    spec = wrapped(tmp_path / "tools", before_compile=f"touch {tmp_path}/worked; exit 1")
+    result = CliRunner().invoke(
+        main, ["reduce", str(tmp_path / "tree"), "--backend", spec, "--out", str(tmp_path / "out")]
+    )
+    assert (result.exit_code, str(tmp_path / taken) in result.stderr) == (2, True)
+    assert not (tmp_path / "worked").exists()
