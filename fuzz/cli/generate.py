@@ -60,8 +60,9 @@ def command(
     They are the cases that `fuzz` checks, given the same --seed, --only and --corpus.
     """
     folders, families = [out / f"{seed}-{index:06}" for index in range(count)], Counter[str]()
-    for folder in folders:
-        OutputFolder(folder, CASE, named=False).claim()
+    with shared.claiming("--out"):
+        for folder in folders:
+            OutputFolder(folder, CASE, named=False).claim()
     settings = shared.limited_settings(max_memory, max_steps)
     options = Options(only=only, corpus=read_corpus(corpus, shared.note), settings=settings)
     out.mkdir(parents=True, exist_ok=True)

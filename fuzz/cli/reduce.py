@@ -129,7 +129,8 @@ def _claimed(path: Path, out: Path, arguments: _Arguments) -> list[tuple[Case, O
         for between in inner.parents[:-1]:
             refuse_link(out / between)
         reads = shared.reads(arguments.input_texts, *case.files, arguments.inputs_path, arguments.resources)
-        work[inner] = case, OutputFolder(out / inner, REDUCTION, named=case.path == path).claim(reads)
+        with shared.claiming("--out"):
+            work[inner] = case, OutputFolder(out / inner, REDUCTION, named=case.path == path).claim(reads)
     return list(work.values())
 
 

@@ -4,6 +4,7 @@ The syntax is that of `iree_flags_parse_file` in IREE's runtime: a flag on each 
 escapes. A line that starts with `#` or `//` is a comment, and `--flagfile` reads another file in its place.
 """
 
+import json
 import os
 import shlex
 from dataclasses import dataclass, field
@@ -11,7 +12,6 @@ from pathlib import Path
 
 from refinterp.cases.literals import file_reference
 from refinterp.errors import InputError
-from refinterp.ir.source import decode
 from refinterp.trust import UntrustedError
 
 # Each with the name that it had until 2023.
@@ -41,10 +41,9 @@ def _read(path: Path, flags: Flagfile) -> None:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    try:
-        text = decode(str(path), data)
-    except InputError:
-        raise InputError(f"{path} is not a flagfile: it is not text") from None
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path} is not a flagfile: it is not text")
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith(("#", "//")):
             continue

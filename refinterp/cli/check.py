@@ -110,7 +110,8 @@ def command(paths: tuple[Path, ...], max_memory: int | None, max_steps: int | No
         arguments.backend(spec, arguments.flags)
     cases = find_cases(paths, on_error=tally.refuse)
     if arguments.plot:
-        claim_plot(arguments.plot, arguments.reads(cases))
+        with options.claiming("--plot"):
+            claim_plot(arguments.plot, arguments.reads(cases))
     for batch in _batches(_tasks(cases, arguments, options.limited_settings(max_memory, max_steps), tally)):
         _run(batch, arguments, tally)
 
@@ -145,7 +146,8 @@ def _tasks(cases: list[Case], arguments: _Arguments, settings: Settings, tally: 
             continue
         alone = len(cases) == len(entries) == 1 and len(arguments.specs) < 2
         if unclaimed:  # only now is it known whether the folder is for one check or for several
-            (claim_export if alone else claim_exports)(unclaimed, arguments.reads(cases))
+            with options.claiming("--export"):
+                (claim_export if alone else claim_exports)(unclaimed, arguments.reads(cases))
             unclaimed = None
         for entry in entries:
             label = str(case.path) + (f" @{entry.name}" if len(entries) > 1 else "")

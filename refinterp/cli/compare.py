@@ -62,9 +62,10 @@ def command(
     """
     case, settings = read_case(file), options.limited_settings(max_memory, max_steps)
     if plot:
-        claim_plot(
-            plot, options.reads((*input_texts, *outputs), *case.files, inputs_path, *map(Path, outputs))
-        )
+        with options.claiming("--plot"):
+            claim_plot(
+                plot, options.reads((*input_texts, *outputs), *case.files, inputs_path, *map(Path, outputs))
+            )
     entry, inputs = options.load_call(case, function, resources, inputs_path, input_texts, settings)
     actual = _read_outputs(entry, outputs or (str(_own_outputs(case)),), options.array_limit(settings))
     judgement, accuracy = judge_outputs(

@@ -29,7 +29,8 @@ def command(
 
     `refinterp check DIR` then checks them all on made-up inputs.
     """
-    claim_cases(out, options.reads((), path))
+    with options.claiming("--out"):
+        claim_cases(out, options.reads((), path))
     limits = replace(LIMITS, seconds=timeout or LIMITS.seconds)
     backend = resolve(spec or options.DEFAULT_BACKEND, flags=flags, limits=limits)
     if not isinstance(backend, IreeBackend):

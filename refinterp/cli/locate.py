@@ -81,8 +81,9 @@ def command(
     backend = resolve(spec or options.DEFAULT_BACKEND, flags=flags, device=device, limits=limits)
     _require_usable(backend, path)
     reads = options.reads(input_texts, path, inputs_path, *(scope_and_file(word)[1] for word in parameters))
-    claim_cases(out, reads)
-    page_in(out).claim(reads)
+    with options.claiming("--out"):
+        claim_cases(out, reads)
+        page_in(out).claim(reads)
     settings = options.limited_settings(max_memory, max_steps)
     toolchain = backend.compiler.toolchain if isinstance(backend, IreeBackend) else find_toolchain(None)
     with scratch() as folder:
@@ -124,7 +125,7 @@ def _on_tvm(path: Path, inputs: Sequence[Array], backend: Backend, folder: Path)
 
 
 def _progress(message: str) -> None:
-    click.echo(click.style(f"{message} ...", dim=True), err=True)
+    click.echo(click.style(f"{printable(message)} ...", dim=True), err=True)
 
 
 def _print_row(step: Step, to_stderr: bool) -> None:

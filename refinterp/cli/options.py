@@ -6,7 +6,8 @@ Results go to stdout; notes and progress go to stderr.
 import json
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -149,6 +150,15 @@ def with_flagfiles_expanded(arguments: Sequence[str]) -> list[str]:
                 ignored = ", ".join(dict.fromkeys(flags.ignored))
                 note(f"{path}: only its function and inputs are used, and not {ignored}")
     return expanded
+
+
+@contextmanager
+def claiming(option: str) -> Iterator[None]:
+    """Names the option in a refusal of the place that it gives."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{option}: {error}") from None
 
 
 def reads(texts: Sequence[str], *paths: Path | None) -> Reads:

@@ -62,8 +62,10 @@ def command(
         replace(options.limited_settings(max_memory, max_steps), sequential=sequential),
     )
     reads = options.reads(input_texts, case.program, case.inputs, inputs_path, resources)
-    saved = OutputFile(output).claim(reads) if output else None
-    traced = OutputFolder(trace, _TRACE).claim(reads) if trace else None
+    with options.claiming("--output"):
+        saved = OutputFile(output).claim(reads) if output else None
+    with options.claiming("--trace"):
+        traced = OutputFolder(trace, _TRACE).claim(reads) if trace else None
     entry, inputs = options.load_call(case, function, resources, inputs_path, input_texts, settings)
     evaluation = _traced(entry, inputs, settings, traced) if traced else evaluate(entry, inputs, settings)
     if saved:

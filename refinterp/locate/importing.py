@@ -15,7 +15,7 @@ from refinterp.backends.toolchains import BUNDLED, Toolchain, find_toolchain
 from refinterp.errors import InputError
 from refinterp.ir import load
 from refinterp.ir.program import Entry, Port, Program
-from refinterp.ir.source import BYTECODE_MAGIC
+from refinterp.ir.source import BYTECODE_MAGIC, chunks, decode
 from refinterp.trust.programs import LISTING_FLAGS, is_trusted, require_inert_listing, without_file_locations
 
 LIMITS = Limits(seconds=1800, memory=64 << 30)  # a model takes far more than a dispatch
@@ -55,17 +55,19 @@ def as_mlir(path: Path, folder: Path, toolchain: Toolchain) -> Path:
 
 
 def _screened(path: Path, folder: Path) -> Path:
-    """A copy whose locations name no file, once it is known to hold nothing that would act."""
-    if is_trusted():
-        return path.absolute()  # a tool takes a name that starts with `-` or `@` for its flags
+    """A copy as plain text whose locations name no file, once it is known to hold nothing that would act."""
     copy, listing = folder / _COPY, folder / "listing.mlir"
     data = path.read_bytes()
     if data.startswith(BYTECODE_MAGIC):
-        _print(path.absolute(), copy, path)
+        _print(path.absolute(), copy, path)  # a tool takes a name that starts with `-` or `@` for its flags
         data = copy.read_bytes()
-    copy.write_bytes(without_file_locations(data.decode("latin-1")).encode("latin-1"))
-    _print(copy, listing, path, *LISTING_FLAGS)
-    require_inert_listing(listing.read_text(encoding="utf-8", errors="replace"), str(copy), str(path))
+    text = decode(str(path), data)
+    if len(pieces := chunks(text)) == 1:  # it may have been cut out of a report or a log
+        text = "\n" * (pieces[0].first_line - 1) + pieces[0].text
+    copy.write_text(text if is_trusted() else without_file_locations(text), encoding="utf-8")
+    if not is_trusted():
+        _print(copy, listing, path, *LISTING_FLAGS)
+        require_inert_listing(listing.read_text(encoding="utf-8", errors="replace"), str(copy), str(path))
     return copy
 
 

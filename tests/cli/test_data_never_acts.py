@@ -95,6 +95,13 @@ def test_bytecode_is_screened_too(tmp_path):
     assert "snapshot-op-locations" in refinterp("run", "acting.mlirbc", *PAIR, status=2).stderr
 
 
+def test_a_model_to_import_is_screened_as_it_was_read(tmp_path):
+    for name, text in (("plain.md", STABLEHLO), ("acting.md", dumping(STABLEHLO, tmp_path / "mark"))):
+        Path(name).write_text(f"It goes wrong:\n```mlir\n{text}\n```\n", encoding="utf-16")
+    assert "[11 12]" in refinterp("run", "plain.md", *PAIR).stdout
+    assert "snapshot-op-locations" in refinterp("run", "acting.md", *PAIR, status=2).stderr
+
+
 def test_a_program_that_the_user_vouches_for_may_act(tmp_path, monkeypatch):
     text = dumping(ADD, tmp_path / "mark")
     assert "REFINTERP_TRUST_IR=1" in refinterp("check", "p.mlir", text=text, status=2).stderr
@@ -112,6 +119,33 @@ def test_a_location_cannot_quote_a_file(tmp_path):
     said = refinterp("extract", "p.mlir", "--out", "out", text=text, status=1).output
     assert "secret:1" in said
     assert SECRET not in said
+
+
+def test_a_corpus_leaves_out_a_program_that_would_act():
+    Path("corpus").mkdir()
+    Path("corpus/plain.mlir").write_text(ADD)
+    objects = 'attributes {hal.executable.objects = [#hal.executable.object<{path = "x.o"}>]} {'
+    Path("corpus/acting.mlir").write_text(ADD.replace("{", objects, 1))
+    said = refinterp("generate", "--cases", "1", "--corpus", "corpus", "--out", "out").stderr
+    assert "leaves out corpus/acting.mlir" in said
+    assert "#hal.executable.object" in said
+
+
+def test_a_cases_text_stays_text_in_an_exported_script():
+    name = "a'; touch mark; '$(touch mark)"
+    flags = ["--iree-preprocessing-pass-pipeline=builtin.module(\ncse\n)"]
+    case = strangers_case(text=ADD.replace("@main", f'@"{name}"'), backend="vmvx", flags=flags)
+    refinterp("check", case, "--export", "away")
+    path = f"{find_toolchain(None).runner.parent}{os.pathsep}{os.defpath}"
+    finished = subprocess.run(["away/run.sh"], env={"PATH": path}, capture_output=True, check=True)
+    assert (finished.stderr, list(Path().rglob("mark"))) == (b"", [])
+    assert report("compare", "away")["verdict"] == "exact"
+
+
+def test_a_models_name_cannot_drive_the_terminal():
+    Path("\x1b]0;x\x07.mlir").write_text(ADD)
+    for command in (["extract"], ["locate", *PAIR, "--backend", "vmvx"]):
+        assert r"\x1b]0;x\x07.mlir:2" in refinterp(*command, "\x1b]0;x\x07.mlir", "--out", "out").stdout
 
 
 def test_a_files_name_is_no_flag():
