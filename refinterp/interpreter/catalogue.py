@@ -53,6 +53,8 @@ def markdown() -> str:
         "",
         "A named linalg op means what its definition says, even where the body that MLIR builds for it does",
         "not. So `cast` holds on `batch_reduce_matmul`, and `scaled_contract` multiplies by the whole scale.",
+        "",
+        "IREE's Winograd transforms take a tile of 6 and a kernel of 3, as its matrices are for those.",
     ]
     return "\n".join(lines) + "\n"
 
