@@ -13,9 +13,10 @@ from refinterp.ir.entries import select_entries
 from refinterp.ir.lexical import mask, without_locations
 from refinterp.ir.nodes import Location, Operation
 from refinterp.ir.parser import ParseError, mlir_context, parse_module, with_safe_iterators
+from refinterp.ir.pasted import without_prose
 from refinterp.ir.program import Entry, Program
 from refinterp.ir.signatures import NeedsImportError
-from refinterp.ir.source import BYTECODE_MAGIC, Chunk, chunks, decode, read_source
+from refinterp.ir.source import BYTECODE_MAGIC, chunks, decode, holds_code, read_source
 
 _ELIDED = "__elided__"
 _LONGEST_QUOTE = 300
@@ -45,17 +46,36 @@ def load(
     own_name, text, has_lines = _read_text(source)
     name = name or own_name
     supplied = _read_blobs(resources) if resources is not None else {}
-    modules, skipped = [], []
+    modules: list[_Module] = []
+    skipped: list[InputError] = []
+    prose: list[int] = []  # the lines that were left out
+    refusal = None  # of the first piece that was nothing but prose
     for chunk in chunks(text):
+        origin = Location(name, chunk.first_line if has_lines else None)
         try:
-            modules.append(
-                _read_module(chunk, Location(name, chunk.first_line if has_lines else None), supplied)
-            )
+            try:
+                modules.append(_read_module(chunk.text, origin, supplied))
+            except InputError as error:
+                code, lines = without_prose(chunk.text)
+                if not lines:
+                    raise
+                prose += [chunk.first_line + line for line in lines]
+                if holds_code(code):
+                    modules.append(_read_module(code, origin, supplied))
+                refusal = refusal or (None if holds_code(code) else error)
         except InputError as error:
             if not chunk.optional or isinstance(error, LimitError):
-                raise
+                raise error from None
             skipped.append(error)
-    return _program(name, modules, skipped)
+    if refusal and not modules and not skipped:
+        raise refusal
+    program = _program(name, modules, skipped)
+    return replace(program, notes=(*program.notes, _prose_note(name, prose))) if prose else program
+
+
+def _prose_note(name: str, lines: list[int]) -> str:
+    others = f", and {len(lines) - 1} more up to line {lines[-1]}" if len(lines) > 1 else ""
+    return f"{name}: left out what is not IR: line {lines[0]}{others}"
 
 
 def _read_text(source: str | bytes | os.PathLike[str]) -> tuple[str, str, bool]:
@@ -73,8 +93,8 @@ def _read_blobs(model: str | os.PathLike[str]) -> dict[str, memoryview]:
     return split_blobs(text, name)[1]
 
 
-def _read_module(chunk: Chunk, origin: Location, supplied: dict[str, memoryview]) -> _Module:
-    source, own = split_blobs(chunk.text, origin.file)
+def _read_module(whole: str, origin: Location, supplied: dict[str, memoryview]) -> _Module:
+    source, own = split_blobs(whole, origin.file)
     masked = mask(source)
     limits.check_nesting(masked.code, origin)
     if frontend := _FRONTEND_OP.search(masked.code):
@@ -91,7 +111,7 @@ def _read_module(chunk: Chunk, origin: Location, supplied: dict[str, memoryview]
         with mlir_context():
             root = convert(parse_module(parsed), parsed, origin, blobs)
         is_unchanged = code == masked.code and len(blobs) == len(own)
-        return _Module(root, chunk.text if is_unchanged else text + blob_section(blobs), notes)
+        return _Module(root, whole if is_unchanged else text + blob_section(blobs), notes)
 
     try:
         try:
@@ -145,5 +165,7 @@ def _program(name: str, modules: list[_Module], skipped: list[InputError]) -> Pr
     if not entries:
         raise skipped[0] if skipped else InputError(f"{name} holds no function or dispatch to run")
     notes = [note for module in modules for note in module.notes]
+    if (count := seen["main"]) > 1:
+        notes.append(f"{name}: @main comes {count} times: `main` is the first, and `main#{count}` the last")
     notes += [f"skipped {str(error).splitlines()[0]}" for error in skipped]
     return Program(name, tuple(entries), tuple(dict.fromkeys(notes)), tuple(others))

@@ -1,6 +1,6 @@
 """Finding the IR in what a user gives: encodings, Markdown fences, banners and separators."""
 
-import codecs
+import json
 import os
 import re
 import sys
@@ -9,17 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from refinterp.errors import InputError
+from refinterp.ir.pasted import restored
 
 BYTECODE_MAGIC = b"ML\xefR"
 
-# The UTF-32 marks begin with the UTF-16 ones, so they come first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 _OTHER_FORMATS = {b"PK\x03\x04": "a zip archive (an npz or a vmfb?)", b"\x93NUMPY": "a numpy array"}
 
 # These begin with a newline, not `^`, which lets `re` skip through megabytes of weights.
@@ -64,30 +57,29 @@ def _is_ir(source: str) -> bool:
 
 
 def decode(name: str, contents: str | bytes) -> str:
-    """The text of a file, with plain newlines and no byte-order mark."""
-    text = contents if isinstance(contents, str) else _decode_bytes(name, contents)
-    if "\0" in text:
+    """The text of a file, with plain newlines, and as it was before it was pasted."""
+    text = contents if isinstance(contents, str) else _as_text(name, contents)
+    # Binary data with a zero byte at its start decodes as UTF-16, and then into no words.
+    if "\0" in text or (" " not in text and isinstance(contents, bytes) and b"\0" in contents):
         raise InputError(f"{name} is neither MLIR text nor MLIR bytecode")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    # Web pages turn indentation into no-break spaces, and `cat` leaves marks in mid-file.
-    return text.replace("\ufeff", "").replace("\xa0", " ")
+    return restored(text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
 
 
-def _decode_bytes(name: str, data: bytes) -> str:
+def _as_text(name: str, data: bytes) -> str:
     for magic, what in _OTHER_FORMATS.items():
         if data.startswith(magic):
             raise InputError(f"{name} is {what}, not MLIR")
-    encoding = next((encoding for mark, encoding in _MARKS.items() if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and data[:4].count(0) == 2:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
     # MLIR's own syntax is ASCII, so a stray Latin-1 byte can only stand in a comment or a string.
-    return data.decode(encoding, errors="replace")
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def holds_code(text: str) -> bool:
+    return _CODE_LINE.search(text) is not None
 
 
 def chunks(text: str) -> list[Chunk]:
     """The pieces of `text` that hold code."""
-    return [piece for block in _code_blocks(text) for piece in _split(block) if _CODE_LINE.search(piece.text)]
+    return [piece for block in _code_blocks(text) for piece in _split(block) if holds_code(piece.text)]
 
 
 def _code_blocks(text: str) -> list[Chunk]:
