@@ -61,7 +61,7 @@ _SETTINGS = re.compile(
     r"""[\w.]+\ =\ (-?\d|\#|\[\#|\[\]).*
     | (abi|cpu|cpu_features|data_layout|float_abi|llvm_ukernels|target_abi|target_arch|target_triple|ukernels
       |debug_symbols|enable_inner_tiled|link_ukernel_bitcode|loop_interleaving|loop_unrolling
-      |loop_vectorization|slp_vectorization)\ =\ .*
+      |loop_vectorization|slp_vectorization|prefer_intrinsics_over_asm|iree\.spirv\.features)\ =\ .*
     | link_embedded\ =\ true | link_static\ =\ false""",
     re.VERBOSE,
 )
@@ -70,6 +70,7 @@ _STRING = r'"[^"\n]*"'  # the printer writes a quote in a string as \22
 _OP = re.compile(rf"^ *(?:%[^=\n]*= )?({_STRING})\(", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"#([A-Za-z_][\w$]*)[.<]\s*([\w$.]*)")
 _DECLARATION = re.compile(r'^ *"[\w.]+func"\(\)(.*) \(\{\n *\}\)', re.MULTILINE)
+_BLOCK_COMMENT = re.compile(r"// (no predecessors|(\d+ )?preds?: [\w^, ]+)")  # the printer's own
 _SYMBOL = re.compile(rf"\bsym_name = ({_STRING})")
 _FILE_LOCATION = re.compile(rf"(?<!= loc\()({_STRING}):\d")
 _LINE_AND_COLUMN = re.compile(
@@ -134,7 +135,7 @@ def _objections(listing: str, own_file: str) -> Iterator[str]:
     def strings(pattern: re.Pattern[str], code: str = masked.code) -> list[str]:
         return [masked.restore(string)[1:-1] for string in dict.fromkeys(pattern.findall(code))]
 
-    if masked.comments:
+    if not all(map(_BLOCK_COMMENT.fullmatch, masked.comments.values())):
         yield "an attribute holds text that hides the rest of its line"
     yield from _attribute_objections(masked)
     for name in strings(_OP):

@@ -130,6 +130,15 @@ def test_words_in_comments_and_strings_are_only_words():
     assert require_inert(text, "p.mlir") is None
 
 
+def test_every_program_of_the_interpreters_tests_is_inert():
+    texts = {
+        load(path).entries[0].text for path in Path(__file__).parents[1].glob("interpreter/programs/*.mlir")
+    }
+    assert any("cf.cond_br" in text for text in texts)
+    for text in texts:
+        require_inert(text, "p.mlir")
+
+
 def test_a_file_location_becomes_a_name_on_the_same_lines():
     text = 'loc(fused["a.py":1:2 to 3:4, "b.py" // "\n : 5, "name"]) {s = "x", t = "\\":1"}'
     assert without_file_locations(text) == 'loc(fused["a.py:1", "b.py:5"\n, "name"]) {s = "x", t = "\\":1"}'
