@@ -2,29 +2,101 @@
 
 import os
 import warnings
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from refinterp.backends import resolve
-from refinterp.cases.arrays import bind_inputs, bind_results, plain
+from refinterp.backends import Limits, resolve
+from refinterp.backends.export import MANIFEST, read_exported
+from refinterp.cases.arrays import bind_inputs, bind_results, plain, read_arrays
 from refinterp.cases.binding import Arrays
-from refinterp.checking import Report, check_all
-from refinterp.checking.subjects import judge_outputs, subject
+from refinterp.cases.files import default_max_bytes
+from refinterp.cases.folder import Case, read_case
+from refinterp.checking import Report, execute, prepare
+from refinterp.checking.subjects import expectation_notes, judge_outputs, subject
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings, evaluate
 from refinterp.ir.program import Entry, Program
 from refinterp.ir.types import Array
-from refinterp.loading import load
+from refinterp.loading import is_folder, load
 from refinterp.oracle import Judgement
 from refinterp.oracle.reference import poison_notes
 
-Source = Program | str | bytes | os.PathLike[str]
+FilePath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = Program | bytes | FilePath
+Values: TypeAlias = Arrays | FilePath  # the arrays, or a file of them
+_Bound: TypeAlias = tuple[tuple[Array, ...], list[str]]  # native arrays, and notes on what was rounded
+_Number = TypeVar("_Number", int, float)
+
+_NO_CASE = Case(Path(), Path())
 
 
-def _entry(program: Source, function: str | None) -> Entry:
-    return (program if isinstance(program, Program) else load(program)).entry(function)
+@dataclass(frozen=True)
+class _Opened:
+    """A program with what its case folder adds, under the caller's limits."""
+
+    entry: Entry
+    case: Case
+    settings: Settings
+
+    def inputs(self, given: Values | None) -> _Bound:
+        return self._bound(bind_inputs, (self.case.inputs or ()) if given is None else given, "inputs")
+
+    def outputs(self, given: Values | None) -> _Bound:
+        if given is None:
+            exported = self.case is not _NO_CASE and (self.case.path / MANIFEST).is_file()
+            given = self.case.actual or (self.case.path if exported else None)
+        if given is None:
+            raise InputError("there is nothing to judge: give outputs")
+        if is_folder(given):
+            return read_exported(self.entry, Path(given)), []
+        return self._bound(bind_results, given, "outputs")
+
+    def _bound(self, bind: Callable[[Entry, Arrays, str], _Bound], values: Values, name: str) -> _Bound:
+        if not isinstance(values, str | os.PathLike):
+            return bind(self.entry, values, name)
+        arrays = read_arrays(values, max_bytes=min(self.settings.max_memory, default_max_bytes()))
+        return bind(self.entry, arrays, os.fspath(values))
+
+
+def _open(
+    source: Source,
+    function: str | None,
+    resources: FilePath | None,
+    max_memory: int | str | None,
+    max_steps: int | None,
+) -> _Opened:
+    settings = Settings(
+        max_memory=_positive("max_memory", _bytes(max_memory)) or Settings.max_memory,
+        max_steps=_positive("max_steps", max_steps) or Settings.max_steps,
+    )
+    if isinstance(source, Program) and resources is not None:
+        raise InputError("the program is loaded already: give its resources to `load`")
+    case = read_case(source) if is_folder(source) else _NO_CASE
+    program = source if isinstance(source, Program) else load(source, resources=resources)
+    return _Opened(program.entry(function or case.function), case, settings)
+
+
+def _bytes(size: int | str | None) -> int | None:
+    if not isinstance(size, str):
+        return size
+    import click  # slow to import, like the commands' options
+
+    from refinterp.cli.options import ByteSize
+
+    try:
+        return ByteSize().convert(size, None, None)
+    except click.BadParameter as error:
+        raise InputError(f"max_memory: {error.message}") from None
+
+
+def _positive(name: str, limit: _Number | None) -> _Number | None:
+    if limit is not None and not limit > 0:
+        raise InputError(f"{name} must be more than 0, and is {limit}")
+    return limit
 
 
 def _several(words: str | Sequence[str]) -> Sequence[str]:
@@ -32,12 +104,19 @@ def _several(words: str | Sequence[str]) -> Sequence[str]:
 
 
 def run(
-    program: Source, inputs: Arrays = (), *, function: str | None = None, sequential: bool = False
+    program: Source,
+    inputs: Values | None = None,
+    *,
+    function: str | None = None,
+    sequential: bool = False,
+    resources: FilePath | None = None,
+    max_memory: int | str | None = None,
+    max_steps: int | None = None,
 ) -> list[Array]:
     """The reference results, in plain numpy dtypes. Rounded inputs, poison and failed checks warn."""
-    entry = _entry(program, function)
-    native, notes = bind_inputs(entry, inputs, "inputs")
-    evaluation = evaluate(entry, native, Settings(sequential=sequential))
+    opened = _open(program, function, resources, max_memory, max_steps)
+    native, notes = opened.inputs(inputs)
+    evaluation = evaluate(opened.entry, native, replace(opened.settings, sequential=sequential))
     for message in (*notes, *poison_notes(evaluation), *evaluation.failed_expectations):
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     # A result may be a view of an input or a constant, and the caller may write to it.
@@ -46,35 +125,54 @@ def run(
 
 def compare(
     program: Source,
-    inputs: Arrays,
-    outputs: Arrays,
+    inputs: Values | None = None,
+    outputs: Values | None = None,
     *,
     function: str | None = None,
     backend: str | None = None,
+    resources: FilePath | None = None,
+    max_memory: int | str | None = None,
+    max_steps: int | None = None,
 ) -> Judgement:
     """Judges `outputs`, made anywhere, by the accuracy table of `backend`."""
-    entry = _entry(program, function)
-    native_inputs, input_notes = bind_inputs(entry, inputs, "inputs")
-    native_outputs, output_notes = bind_results(entry, outputs, "outputs")
-    judgement, _ = judge_outputs(entry, native_inputs, native_outputs, backend, Settings())
+    opened = _open(program, function, resources, max_memory, max_steps)
+    native_inputs, input_notes = opened.inputs(inputs)
+    native_outputs, output_notes = opened.outputs(outputs)
+    spec = backend or opened.case.backend_without_toolchain
+    judgement, _ = judge_outputs(opened.entry, native_inputs, native_outputs, spec, opened.settings)
     return replace(judgement, notes=(*input_notes, *output_notes, *judgement.notes))
 
 
 def check(
     program: Source,
-    inputs: Arrays | None = None,
-    backends: str | Sequence[str] = "llvm-cpu",
+    inputs: Values | None = None,
+    backends: str | Sequence[str] | None = None,
     *,
     function: str | None = None,
     flags: str | Sequence[str] = (),
     seed: int = 0,
+    device: str | int | None = None,
+    timeout: float | None = None,
+    resources: FilePath | None = None,
+    max_memory: int | str | None = None,
+    max_steps: int | None = None,
 ) -> Report:
-    """Compiles and runs the program on each backend. Without `inputs`, valid ones are made from `seed`."""
-    resolved = [resolve(spec, flags=_several(flags)) for spec in _several(backends)]
+    """Compiles and runs the program on each backend. Without any inputs, valid ones are made from `seed`."""
+    opened = _open(program, function, resources, max_memory, max_steps)
+    case, limits = opened.case, Limits.of(_positive("timeout", timeout))
+    specs = _several((case.backend or "llvm-cpu") if backends is None else backends)
+    flags, device = _several(flags) or case.flags, None if device is None else str(device)
+    resolved = [resolve(spec, flags=flags, device=device, limits=limits) for spec in specs]
     if not resolved:
         raise InputError("there is no backend to check on")
-    entry = _entry(program, function)
-    native, notes = (None, []) if inputs is None else bind_inputs(entry, inputs, "inputs")
-    found = subject(entry, native, seed, Settings())
-    checks = [check_all([found.request], backend)[0] for backend in resolved]
-    return Report(tuple(replace(c, notes=(*notes, *found.notes, *c.notes)) for c in checks))
+    native, notes = (None, []) if inputs is None and case.inputs is None else opened.inputs(inputs)
+    found = subject(opened.entry, native, seed, opened.settings)
+    own_inputs = (inputs is None and case.inputs is not None) or not opened.entry.inputs
+    expected = case.expected if own_inputs and not found.notes else None
+    checks = []
+    for backend in resolved:
+        plan = prepare(found.request, backend.accuracy, settings=opened.settings)
+        [one] = execute([plan], backend)
+        remarks = (*notes, *found.notes, *expectation_notes(plan.given[0], expected), *one.notes)
+        checks.append(replace(one, notes=remarks))
+    return Report(tuple(checks))

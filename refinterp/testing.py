@@ -1,37 +1,48 @@
 """For pytest and its kin."""
 
 from collections.abc import Sequence
+from typing import TypedDict, Unpack
 
-from refinterp.api import Source, check, compare
-from refinterp.cases.binding import Arrays
+from refinterp.api import FilePath, Source, Values, check, compare
+from refinterp.checking import Check
+from refinterp.oracle import Judgement
 
 __all__ = ["assert_correct"]
 
 
+class _Reading(TypedDict, total=False):
+    """The options that `check` and `compare` share."""
+
+    function: str | None
+    resources: FilePath | None
+    max_memory: int | str | None
+    max_steps: int | None
+
+
 def assert_correct(
     program: Source,
-    inputs: Arrays | None = None,
-    outputs: Arrays | None = None,
+    inputs: Values | None = None,
+    outputs: Values | None = None,
     *,
-    backends: str | Sequence[str] = "llvm-cpu",
-    function: str | None = None,
+    backends: str | Sequence[str] | None = None,
     flags: str | Sequence[str] = (),
     seed: int = 0,
+    device: str | int | None = None,
+    timeout: float | None = None,
+    **reading: Unpack[_Reading],
 ) -> None:
     """Raises `AssertionError` unless the verdict is `exact` or `rounding` on every one of `backends`.
 
     If `outputs` are given, nothing is compiled: they are judged by each backend's accuracy table.
     """
     __tracebackhide__ = True
+    findings: Sequence[Check | Judgement]
     if outputs is None:
-        findings = [
-            (c.verdict, c.describe())
-            for c in check(program, inputs, backends, function=function, flags=flags, seed=seed)
-        ]
+        findings = check(
+            program, inputs, backends, flags=flags, seed=seed, device=device, timeout=timeout, **reading
+        ).checks
     else:
-        specs = [backends] if isinstance(backends, str) else backends or ["llvm-cpu"]
-        given = () if inputs is None else inputs
-        judgements = [compare(program, given, outputs, function=function, backend=spec) for spec in specs]
-        findings = [(j.verdict, j.describe()) for j in judgements]
-    if problems := [description for verdict, description in findings if not verdict.passed]:
+        specs: Sequence[str | None] = [backends] if isinstance(backends, str) else backends or [None]
+        findings = [compare(program, inputs, outputs, backend=spec, **reading) for spec in specs]
+    if problems := [finding.describe() for finding in findings if not finding]:
         raise AssertionError("\n".join(problems))

@@ -1,4 +1,4 @@
-"""Reading and writing npz and npy files. Nothing is ever unpickled."""
+"""Reading and writing npz and npy files, and reading safetensors. Nothing is ever unpickled."""
 
 import ast
 import io
@@ -14,10 +14,27 @@ import numpy as np
 
 from refinterp.cases.atomic import atomic_file
 from refinterp.errors import InputError, LimitError
-from refinterp.ir.types import FLOAT_TYPES, Array
+from refinterp.ir.packing import unpack
+from refinterp.ir.types import FLOAT_TYPES, Array, element_type
 
 _NPY_MAGIC = b"\x93NUMPY"
 _PICKLE_MAGIC = b"\x80"
+_SAFETENSORS_MAGIC = b"\0\0\0\0{"  # the high half of its header's length, and the start of that JSON
+_LONGEST_MAGIC = 9
+_SAFETENSORS_TYPES = {
+    **{
+        f"{kind}{bits}": f"{prefix}{bits}"
+        for kind, prefix in (("I", "i"), ("U", "ui"))
+        for bits in (8, 16, 32, 64)
+    },
+    **{name.upper(): name for name in ("f16", "bf16", "f32", "f64")},
+    **{f"F8_{name}": f"f8{name}" for name in ("E5M2", "E4M3FNUZ", "E5M2FNUZ")},
+    "BOOL": "i1",
+    "C64": "complex<f32>",
+    "F8_E4M3": "f8E4M3FN",
+    "F8_E8M0": "f8E8M0FNU",
+    "F4": "f4E2M1FN",
+}
 _LONGEST_HEADER = 2**16
 _READ_BYTES = 2**24
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError)
@@ -29,7 +46,7 @@ def default_max_bytes() -> int:
 
 
 def read_arrays(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> dict[str, Array]:
-    """The arrays of an npz file by name, or those of an npy file as `arr_0`, `arr_1`, ...
+    """The arrays of an npz or safetensors file by name, or those of an npy file as `arr_0`, `arr_1`, ...
 
     They come in C order and this machine's byte order. Past `max_bytes` in all, none is read.
     """
@@ -46,13 +63,18 @@ def read_arrays(path: str | os.PathLike[str], *, max_bytes: int | None = None) -
 
 
 def _read_file(stream: IO[bytes], name: str, limit: int) -> dict[str, Array]:
-    start, size = stream.read(len(_NPY_MAGIC)), stream.seek(0, os.SEEK_END)
+    start, size = stream.read(_LONGEST_MAGIC), stream.seek(0, os.SEEK_END)
     stream.seek(0)
+    if start[4:] == _SAFETENSORS_MAGIC:
+        _check_size(size, name, limit)
+        return _read_safetensors(stream, name)
     if start.startswith(b"PK"):
         return _read_archive(stream, name, limit)
-    if start != _NPY_MAGIC:
+    if not start.startswith(_NPY_MAGIC):
         what = (
-            "a pickle, which is never loaded" if start.startswith(_PICKLE_MAGIC) else "not an npz or npy file"
+            "a pickle, which is never loaded"
+            if start.startswith(_PICKLE_MAGIC)
+            else "not an npz or npy file, nor safetensors"
         )
         raise InputError(f"{name} is {what if start else 'empty'}; save the arrays with np.savez")
     _check_size(size, name, limit)
@@ -75,6 +97,25 @@ def _read_archive(stream: IO[bytes], name: str, limit: int) -> dict[str, Array]:
                 raise InputError(f"{name} holds two arrays called {key}")
             with archive.open(member) as contents:
                 arrays[key] = _read_array(contents, f"{name}: {key}", member.file_size)
+    return arrays
+
+
+def _read_safetensors(stream: IO[bytes], name: str) -> dict[str, Array]:
+    """Its own numpy reader lacks bf16 and the smaller floats."""
+    from safetensors import SafetensorError, deserialize
+
+    try:
+        tensors = deserialize(stream.read())
+    except SafetensorError as error:
+        raise ValueError(error) from None
+    arrays = {}
+    for key, tensor in sorted(tensors, key=lambda pair: (len(pair[0]), pair[0])):  # result2 before result10
+        element = element_type(_SAFETENSORS_TYPES.get(tensor["dtype"], ""))
+        if element is None:
+            raise InputError(
+                f"{name}: {key} has the type {tensor['dtype']}, which is not read; save it as F32"
+            )
+        arrays[key] = unpack(tensor["data"], tuple(tensor["shape"]), element)
     return arrays
 
 

@@ -1,7 +1,7 @@
 """What a check concluded, and on what evidence."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from refinterp.backends.base import Outcome
@@ -67,6 +67,12 @@ class Check:
 
     def __bool__(self) -> bool:
         return self.verdict.passed
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves out the functions that led to the verdict: the accuracy table, and any doubt."""
+        settings = replace(self.reference.settings, accuracy=None, trace=None, disturb=None)
+        outcome = self.outcome and replace(self.outcome, doubt=None)
+        return vars(self) | {"reference": replace(self.reference, settings=settings), "outcome": outcome}
 
     def __repr__(self) -> str:
         return f"<Check @{self.entry.name} on {self.backend}: {self.verdict}>"

@@ -1,11 +1,20 @@
 """A loaded file, and the functions and dispatches in it that can be run."""
 
+import copyreg
 from dataclasses import dataclass
 from enum import Enum
 
 from refinterp.errors import InputError
 from refinterp.ir.nodes import Operation, Value
-from refinterp.ir.types import Access, ElementType, ShapedType
+from refinterp.ir.types import FLOAT_TYPES, Access, ElementType, FloatType, ShapedType
+
+
+def _float_type(name: str) -> FloatType:
+    return FLOAT_TYPES[name]
+
+
+# A float type remembers its `finfo`, which does not come back from a pickle.
+copyreg.pickle(FloatType, lambda type_: (_float_type, (type_.name,)))
 
 
 class Form(Enum):

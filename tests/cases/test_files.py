@@ -1,4 +1,5 @@
 import io
+import json
 import pickle
 import zipfile
 
@@ -106,3 +107,40 @@ def test_results_load_in_plain_numpy(tmp_path):
             ("result3", "int8", [7, 7]),
         ]
         assert back["result2"].flags.c_contiguous
+
+
+def safetensors(**tensors):
+    """The format as its README lays it out: a length, a JSON header, and the bytes."""
+    header, data = {"__metadata__": {"format": "pt"}}, b""
+    for key, (dtype, shape, raw) in tensors.items():
+        header[key] = {"dtype": dtype, "shape": shape, "data_offsets": [len(data), len(data) + len(raw)]}
+        data += raw
+    text = json.dumps(header).encode().ljust(int.from_bytes(b"PK", "little"))  # so it starts like a zip
+    return len(text).to_bytes(8, "little") + text + data
+
+
+def test_safetensors_keep_their_names_shapes_and_types(tmp_path):
+    data = safetensors(
+        a=("BF16", [2, 1], b"\xc0\x3f\x00\xc0"),
+        b=("F8_E4M3", [], b"\x7e"),
+        c=("U16", [1], b"\xff\xff"),
+        d=("BOOL", [2], b"\1\0"),
+        e=("I64", [0, 3], b""),
+        f=("F4", [2], b"\x71"),
+    )
+    (tmp_path / "in").write_bytes(data)
+    assert {
+        key: (array.dtype.name, array.tolist()) for key, array in read_arrays(tmp_path / "in").items()
+    } == {
+        "a": ("bfloat16", [[1.5], [-2]]),
+        "b": ("float8_e4m3fn", 448),
+        "c": ("uint16", [65535]),
+        "d": ("bool", [True, False]),
+        "e": ("int64", []),
+        "f": ("float4_e2m1fn", [0.5, 6]),
+    }
+    with pytest.raises(InputError, match="memory limit"):
+        read_arrays(tmp_path / "in", max_bytes=100)
+    (tmp_path / "in").write_bytes(data[:-1])
+    with pytest.raises(InputError, match="cut short or damaged"):
+        read_arrays(tmp_path / "in")
