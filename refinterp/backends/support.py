@@ -1,14 +1,12 @@
 """What a backend claims to compute. A program outside that is `unsupported`, and not a finding."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from refinterp.backends.base import Job, Outcome
-from refinterp.ir.dataflow import children
-from refinterp.ir.nodes import Operation, Symbol
-from refinterp.ir.program import Entry
+from refinterp.ir.dataflow import reachable
 from refinterp.ir.types import ElementType, OpaqueType, Type, element_of
 from refinterp.verdict import Verdict
 
@@ -36,7 +34,8 @@ class Support:
         if not self.types:
             return None
         used: set[Type] = {port.type for port in (*job.entry.inputs, *job.entry.results)}
-        used.update(value.type for op in _reachable(job.entry) for value in (*op.operands, *op.results))
+        ops = reachable([job.entry.function], job.entry.scopes)
+        used.update(value.type for op in ops for value in (*op.operands, *op.results))
         for name in sorted(str(element) for element in map(_element, used) if element):
             for pattern, reason in self.types.items():
                 if fnmatchcase(name, pattern):
@@ -55,16 +54,3 @@ class Support:
 
 def _element(type_: Type) -> ElementType | None:
     return None if isinstance(type_, OpaqueType) else element_of(type_)
-
-
-def _reachable(entry: Entry) -> Iterator[Operation]:
-    """The ops of the entry, and of all that it calls or dispatches."""
-    unseen = {op.attributes.get("sym_name"): op for scope in entry.scopes for op in children(scope)}
-    pending = [entry.function]
-    while pending:
-        for op in pending.pop().walk():
-            yield op
-            for value in op.attributes.values():
-                for item in value if isinstance(value, tuple) else (value,):
-                    if isinstance(item, Symbol) and item.path[0] in unseen:
-                        pending.append(unseen.pop(item.path[0]))

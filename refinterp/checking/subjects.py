@@ -11,6 +11,7 @@ from refinterp.checking.execution import NARROW_INDEX, index_is_too_narrow
 from refinterp.checking.plan import Request
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
+from refinterp.ir.narrowing import narrowed
 from refinterp.ir.program import Entry
 from refinterp.ir.resources import missing_resources
 from refinterp.ir.types import Array
@@ -49,7 +50,7 @@ def _stand_in(choice: Choice) -> Backend:
 
 def subject(entry: Entry, inputs: Sequence[Array] | None, seed: int, settings: Settings) -> Subject:
     """Makes up what is missing: the inputs if there are none, and any blobs that the file has lost."""
-    notes = []
+    entry, notes = narrowed(entry), []
     if missing := missing_resources(entry):
         entry = make_resources(entry, seed)
         names = ", ".join(resource.name for resource in missing)

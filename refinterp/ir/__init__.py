@@ -2,10 +2,10 @@
 
 - `types`, `affine`, `nodes`, `program`: the frozen IR that the other layers compute with. `dataflow`
   finds definitions, uses and symbols in it.
-- `reader` is the way in. `source`, `bytecode` and `blobs` take a file apart, `limits` refuses absurd
-  nesting, `parser` calls MLIR, and `convert`, `attributes` and `dense` freeze the result.
+- `reader` is the way in. `source`, `pasted`, `bytecode` and `blobs` take a file apart, `limits` refuses
+  absurd nesting, `parser` calls MLIR, and `convert`, `attributes` and `dense` freeze the result.
 - `spellings` rewrites text for older and newer releases, on top of `lexical`.
-- `entries` and `signatures` find what can be run, and its inputs and results.
+- `entries` and `signatures` find what can be run, and its inputs and results. `narrowing` sets one apart.
 - `sizes` fills in left-out scalars, with `relations`, `solver` and `assumptions`.
 - `resources` supplies the weights that a dump has lost; `packing` gives arrays as raw bytes.
 """

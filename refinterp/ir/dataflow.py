@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from refinterp.ir.nodes import Operation, Symbol, Value
 
@@ -33,6 +34,24 @@ def children(op: Operation) -> Iterator[Operation]:
     return (child for region in op.regions for block in region.blocks for child in block.operations)
 
 
+class Members:
+    """An index of the ops directly inside a module or an executable."""
+
+    def __init__(self, scope: Operation) -> None:
+        self.positions = {op: position for position, op in enumerate(children(scope))}
+        self.symbols: dict[str, Operation] = {
+            op.attributes["sym_name"]: op for op in reversed(self.positions) if "sym_name" in op.attributes
+        }
+        self.unnamed = [op for op in self.positions if "sym_name" not in op.attributes]
+
+
+_MEMBERS: WeakKeyDictionary[Operation, Members] = WeakKeyDictionary()
+
+
+def members(scope: Operation) -> Members:
+    return _MEMBERS.get(scope) or _MEMBERS.setdefault(scope, Members(scope))
+
+
 def groups(op: Operation, operands: Iterable[T]) -> list[tuple[T, ...]]:
     """What stands for the operands of an op that has several variadic ones, a tuple for each."""
     remaining = iter(operands)
@@ -48,9 +67,7 @@ def lookup(symbol: Symbol, scopes: Sequence[Operation]) -> Operation | None:
     for scope in reversed(scopes):
         found: Operation | None = scope
         for name in symbol.path:
-            found = found and next(
-                (op for op in children(found) if op.attributes.get("sym_name") == name), None
-            )
+            found = found and members(found).symbols.get(name)
         if found:
             return found
     return None

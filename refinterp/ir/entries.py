@@ -1,8 +1,10 @@
 """Which functions of a module are its entries: the ones that a user means by the file."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 
 from refinterp.errors import InputError
 from refinterp.ir.dataflow import Dataflow, children, operand_groups
@@ -35,7 +37,8 @@ def select_entries(module: Operation, text: str) -> Selection:
     referenced = {
         name for op, _ in functions for name in _references(op) if name != op.attributes["sym_name"]
     }
-    standings = {op: _standing(op, scopes, referenced) for op, scopes in functions}
+    exports, constants = cache(_exports), _push_constants(module)
+    standings = {op: _standing(op, scopes, referenced, exports) for op, scopes in functions}
     best = min(standings.values(), default=_Standing.PUBLIC)
     entries: list[Entry] = []
     others: list[Entry] = []
@@ -43,7 +46,7 @@ def select_entries(module: Operation, text: str) -> Selection:
     for function, scopes in functions:
         name = function.attributes["sym_name"]
         try:
-            found = signature(function, scopes, _push_constants(module, name))
+            found = signature(function, scopes, constants.get(name, {}))
         except InputError as error:
             if standings[function] == best:
                 refusals.append(error)
@@ -79,15 +82,25 @@ def _references(function: Operation) -> Iterator[str]:
                 yield symbol.path[-1]
 
 
-def _standing(function: Operation, scopes: tuple[Operation, ...], referenced: set[str]) -> _Standing:
+def _exports(executable: Operation) -> Mapping[tuple[str, ...], set[str]]:
+    """The names under which each function is exported, by the function's symbol."""
+    names = defaultdict(set)
+    for op in children(executable):
+        if op.name.endswith(".export"):
+            name = op.attributes["sym_name"]
+            names[op.attributes.get("function_ref", Symbol((name,))).path].add(name)
+    return names
+
+
+def _standing(
+    function: Operation,
+    scopes: tuple[Operation, ...],
+    referenced: set[str],
+    exports_of: Callable[[Operation], Mapping[tuple[str, ...], set[str]]],
+) -> _Standing:
     name = function.attributes["sym_name"]
     if len(scopes) > 1 and scopes[-2].name != "builtin.module":
-        exports = {
-            op.attributes["sym_name"]
-            for op in children(scopes[-2])
-            if op.name.endswith(".export")
-            and op.attributes.get("function_ref", Symbol((op.attributes["sym_name"],))).path == (name,)
-        }
+        exports = exports_of(scopes[-2]).get((name,), set())
         if exports & referenced or (not exports and name in referenced):
             return _Standing.INTERNAL
         return _Standing.PUBLIC if exports else _Standing.PRIVATE
@@ -96,20 +109,17 @@ def _standing(function: Operation, scopes: tuple[Operation, ...], referenced: se
     return _Standing.INTERNAL if name.endswith("$async") and name in referenced else _Standing.PUBLIC
 
 
-def _push_constants(module: Operation, export: str) -> dict[int, int]:
-    """The constants, by ordinal, with which a `_benchmark.mlir` file first dispatches `export`."""
+def _push_constants(module: Operation) -> dict[str, dict[int, int]]:
+    """For each export, the constants, by ordinal, with which a `_benchmark.mlir` file first dispatches it."""
+    found: dict[str, dict[int, int]] = {}
     for host in filter(_is_benchmark, children(module)):
-        if export not in {
-            symbol.path[-1]
-            for op in host.walk()
-            for symbol in op.attributes.values()
-            if isinstance(symbol, Symbol)
-        }:
-            continue
         flow = Dataflow(host)
-        for op in flow.operations:
-            if op.name == "hal.command_buffer.dispatch":
-                *_, constants, _buffers, _offsets, _lengths = operand_groups(op)
-                numbers = enumerate(map(flow.constant, constants))
-                return {ordinal: number for ordinal, number in numbers if number is not None}
-    return {}
+        if dispatch := next((op for op in flow.operations if op.name == "hal.command_buffer.dispatch"), None):
+            *_, constants, _buffers, _offsets, _lengths = operand_groups(dispatch)
+            numbers = {
+                n: number for n, number in enumerate(map(flow.constant, constants)) if number is not None
+            }
+            for value in (value for op in flow.operations for value in op.attributes.values()):
+                if isinstance(value, Symbol):
+                    found.setdefault(value.path[-1], numbers)
+    return found

@@ -158,10 +158,10 @@ def _program(name: str, modules: list[_Module], skipped: list[InputError]) -> Pr
     for module in modules:
         found = select_entries(module.root, module.text)
         skipped += found.refusals
-        for entry in found.entries + found.others:
+        for position, entry in enumerate(found.entries + found.others):
             seen[entry.name] += 1
             named = replace(entry, name=f"{entry.name}#{seen[entry.name]}") if seen[entry.name] > 1 else entry
-            (entries if entry in found.entries else others).append(named)
+            (entries if position < len(found.entries) else others).append(named)
     if not entries:
         raise skipped[0] if skipped else InputError(f"{name} holds no function or dispatch to run")
     notes = [note for module in modules for note in module.notes]

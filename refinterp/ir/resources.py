@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from refinterp.errors import InputError
 from refinterp.ir.blobs import blob_section, split_blobs
-from refinterp.ir.dataflow import children, reachable
+from refinterp.ir.dataflow import members, reachable
 from refinterp.ir.dense import static_shape
 from refinterp.ir.nodes import Block, Dense, MissingResource, Operation, Region
 from refinterp.ir.packing import pack
@@ -15,7 +15,9 @@ from refinterp.ir.types import Array
 
 def missing_resources(entry: Entry) -> tuple[MissingResource, ...]:
     """Those that `entry` can reach: in its body, its callees, its globals and their initializers."""
-    initializers = [op for scope in entry.scopes for op in children(scope) if op.name == "util.initializer"]
+    initializers = [
+        op for scope in entry.scopes for op in members(scope).unnamed if op.name == "util.initializer"
+    ]
     ops = reachable([*initializers, entry.function], entry.scopes)
     found = [value for op in ops for value in op.attributes.values()]
     return tuple(dict.fromkeys(value for value in found if isinstance(value, MissingResource)))

@@ -98,12 +98,17 @@ def symbol(name: str) -> str:
     return str(ir.FlatSymbolRefAttr.get(name))
 
 
-def printed(op: LiveOp) -> str:
-    return str(op.get_asm(use_local_scope=True, assume_verified=True)).strip()
+def printed(op: LiveOp, **options: Any) -> str:
+    # To print a global where it stands, MLIR would number every value in the module.
+    copy = op.clone(ip=False).operation if op.name.endswith(".global") else None
+    text = str((op if copy is None else copy).get_asm(use_local_scope=True, assume_verified=True, **options))
+    if copy is not None:
+        copy.erase()
+    return text.strip()
 
 
 def symbols_in(op: LiveOp) -> set[str]:
-    text = op.get_asm(use_local_scope=True, assume_verified=True, large_elements_limit=16)
+    text = printed(op, large_elements_limit=16)
     return {match[0] for match in _SYMBOL.finditer(text) if match[1]}
 
 
@@ -111,11 +116,12 @@ def needed_by(function: LiveOp) -> list[LiveOp]:
     """`function`, the symbols beside it that it reaches, and the initializers, in their order."""
     siblings = children(function.parent.operation)
     named = {symbol(name_of(op)): op for op in siblings if "sym_name" in op.attributes}
-    needed = [function, *(op for op in siblings if op.name == "util.initializer")]
-    for op in needed:
-        for name in symbols_in(op) & named.keys():
-            if named[name] not in needed:
-                needed.append(named[name])
+    pending = [function, *(op for op in siblings if op.name == "util.initializer")]
+    needed = set(pending)
+    while pending:
+        reached = {named[name] for name in symbols_in(pending.pop()) if name in named} - needed
+        needed |= reached
+        pending += reached
     return [op for op in siblings if op in needed]
 
 

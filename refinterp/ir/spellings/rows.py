@@ -122,6 +122,7 @@ def each_op(name: str, respell: Callable[[Statement], str | None]) -> Rewrite:
             return code
         aliases = aliases_in(code)
         first_serial = 1 + max(map(int, _FRESH_SERIAL.findall(code)), default=-1)
+        edits: list[tuple[int, int, str]] = []  # each has its span in `code`; the nearest is last
         # Last first, so that an op's regions are rewritten before it, and earlier positions hold.
         for serial, match in reversed(
             list(enumerate(re.finditer(rf"(?<![#!]){word(name)}", code), first_serial))
@@ -129,16 +130,31 @@ def each_op(name: str, respell: Callable[[Statement], str | None]) -> Rewrite:
             generic = code[match.start() - 1 : match.start()] == '"'
             start, body_start = match.start() - generic, match.end() + generic
             results = _RESULTS_BEFORE.search(code, max(0, start - 400), start)
-            end = _statement_end(code, body_start)
+            span_end = _statement_end(code, body_start)
+            rest, span_end = _spliced(code, body_start, span_end, edits)
+            end = _statement_end(rest, 0)
             statement = Statement(
-                results[1] if results else "", match[0], code[body_start:end], generic, serial, aliases, start
+                results[1] if results else "", match[0], rest[:end], generic, serial, aliases, start
             )
             if (text := respell(statement)) is not None:
                 start = results.start() if results else start
-                code = code[:start] + _fitted(text, code[start:end]) + code[end:]
-        return code
+                text = _fitted(text, code[start:body_start] + rest[:end])
+                edits.append((start, span_end, text + rest[end:]))
+            else:
+                edits.append((body_start, span_end, rest))
+        return _spliced(code, 0, len(code), edits)[0]
 
     return rewrite
+
+
+def _spliced(code: str, position: int, end: int, edits: list[tuple[int, int, str]]) -> tuple[str, int]:
+    """That span of `code` with the edits that begin in it, which it takes, and where the last one ends."""
+    pieces = []
+    while edits and edits[-1][0] <= end:
+        start, stop, text = edits.pop()
+        pieces += [code[position:start], text]
+        position, end = stop, max(end, stop)
+    return "".join([*pieces, code[position:end]]), end
 
 
 def _statement_end(code: str, position: int) -> int:
