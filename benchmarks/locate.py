@@ -1,6 +1,6 @@
-"""What `locate` costs, against compiling the same model once, and how its memory grows with a model's depth.
+"""What `locate` costs, against compiling the same model once, and how it grows with a model's depth.
 
-    python benchmarks/locate.py                    the memory figures
+    python benchmarks/locate.py                    the figures for depth
     python benchmarks/locate.py DIR... [--backend SPEC]
 
 Each DIR holds `model.onnx` and `in.npz`, as `benchmarks/pretrained.py` writes them.
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from timing import report
 
 from refinterp.backends import resolve
 
@@ -61,8 +62,8 @@ def against_compiling(folder, spec, scratch):
         )
 
 
-def deep_model(depth):
-    tensor = f"tensor<{SIDE}x{SIDE}xi32>"
+def deep_model(depth, side=SIDE):
+    tensor = f"tensor<{side}x{side}xi32>"
     layers = "".join(
         f"""  %x{n + 1} = flow.dispatch.region -> ({tensor}) {{
     %y = arith.muli %x{n}, %x0 : {tensor}
@@ -84,16 +85,28 @@ def memory_by_depth(spec, scratch):
         )
 
 
+def time_by_depth(spec, scratch, depth):
+    """In CPU time, the compiler's included."""
+    np.savez(scratch / "in.npz", np.random.default_rng(0).integers(1, 2**20, (32, 32), np.int32) * 2 + 1)
+    times = []
+    for dispatches in (depth, 10 * depth):
+        (scratch / "deep.mlir").write_text(deep_model(dispatches, 32))
+        times.append(locating(scratch / "deep.mlir", scratch / "in.npz", spec, scratch).cpu)
+    return report(f"{10 * depth} dispatches / {depth}", times[1], times[0], 12)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="*", type=Path, metavar="DIR")
     parser.add_argument("--backend", default="llvm-cpu")
+    parser.add_argument("--depth", type=int, default=100, help="of the smaller model that is timed")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for folder in options.folders:
             against_compiling(folder, options.backend, Path(scratch))
         if not options.folders:
             memory_by_depth(options.backend, Path(scratch))
+            sys.exit(not time_by_depth(options.backend, Path(scratch), options.depth))
 
 
 if __name__ == "__main__":

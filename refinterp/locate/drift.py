@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from refinterp.ir.types import Array
 _SAMPLE_SIZE = 1024
 _FEWEST_ELEMENTS = 8  # smaller tensors agree by chance
 _MOST_PER_KIND = 4096  # a loop could make any number
+_GLIMPSE = 8  # elements of a sample, which rule out nearly all the others
 _UNRELATED = 0.5  # two tensors that have nothing in common are about 1 apart
 
 
@@ -28,13 +29,17 @@ def relative_error(expected: Array, actual: Array) -> float:
     return float(_relative_errors(_widened(expected).reshape(-1), _widened(actual).reshape(-1)))
 
 
-def _relative_errors(expected: Array, actual: Array) -> Array:
+def _relative_errors(expected: Array, actual: Array, scales: Array | None = None) -> Array:
     """Of each row."""
     with np.errstate(all="ignore"):
         agree = (expected == actual) | (np.isnan(expected) & np.isnan(actual))
         errors = np.abs(actual - expected).max(-1, where=~agree, initial=0.0)
-        scales = np.abs(expected).max(-1, where=np.isfinite(expected), initial=0.0)
-        return np.where(np.isnan(errors), np.inf, errors / np.where(scales, scales, 1.0))
+        return np.where(np.isnan(errors), np.inf, errors / (_scales(expected) if scales is None else scales))
+
+
+def _scales(expected: Array) -> Array:
+    largest = np.abs(expected).max(-1, where=np.isfinite(expected), initial=0.0)
+    return np.where(largest, largest, 1.0)
 
 
 def error_of(results: Sequence[Tensor], outputs: Sequence[Array]) -> float:
@@ -69,6 +74,23 @@ class Sample:
         return cls((array.size, array.dtype.name), array.flat[_positions(array.size)])
 
 
+class _Crowd:
+    """The samples of one kind, among which the nearest is found without comparing all of each."""
+
+    def __init__(self, samples: Sequence[Array]) -> None:
+        self._rows = np.array(samples)
+        self._scales = np.array([_scales(_widened(sample)) for sample in samples])
+        self._step = max(1, self._rows.shape[1] // _GLIMPSE)
+        self._glimpses = np.asfortranarray(_widened(self._rows[:, :: self._step]))
+
+    def distance(self, sample: Array) -> float:
+        """From the nearest, if that is under `_UNRELATED`."""
+        values = _widened(sample)
+        at_least = _relative_errors(self._glimpses, values[:: self._step], self._scales)
+        best = min(float(_relative_errors(_widened(self._rows[at_least.argmin()]), values)), _UNRELATED)
+        return float(_relative_errors(_widened(self._rows[at_least < best]), values).min(initial=best))
+
+
 @dataclass
 class Trail:
     """A sample of each tensor that the interpreter's run of the whole model went through.
@@ -78,6 +100,10 @@ class Trail:
 
     samples: defaultdict[tuple[int, str], list[Array]] = field(default_factory=lambda: defaultdict(list))
     elements: int = 0  # in all those tensors
+
+    @cached_property
+    def _crowds(self) -> dict[tuple[int, str], _Crowd]:
+        return {kind: _Crowd(samples) for kind, samples in self.samples.items()}
 
     def record(self, op: Operation, results: Sequence[Any]) -> None:
         for result in results:
@@ -89,9 +115,5 @@ class Trail:
 
     def drift_of(self, samples: Sequence[Sample]) -> float | None:
         """The error that has built up in these tensors. None if the model has no tensor like any of them."""
-        nearest = [
-            float(_relative_errors(_widened(np.array(known)), _widened(sample.values)).min())
-            for sample in samples
-            if (known := self.samples.get(sample.kind))
-        ]
+        nearest = [crowd.distance(one.values) for one in samples if (crowd := self._crowds.get(one.kind))]
         return max((error for error in nearest if error < _UNRELATED), default=None)

@@ -30,6 +30,8 @@ _ANOTHER_ORDER = "another legal order of the threads gives these outputs"
 _STOOD_IN = (
     "the driver stalls on the model, so each dispatch ran alone, on the inputs that it gets on llvm-cpu"
 )
+# With traces, the time to compile indirect command buffers grows with the square of the dispatches.
+_INDIRECT = "--iree-hal-indirect-command-buffers"
 _NAMES_A_DEVICE = re.compile(r"--iree-(vulkan-|hal-target-)")
 
 
@@ -53,7 +55,8 @@ class TracedBuild:
         self.flow = read_flow(self.flow.path, {str(source.file): source.path.name})
         instrument(self.flow, traced)
         self.flow.path.unlink()
-        return compiler.compile(traced, self.module, THREADED, "--compile-from=flow")
+        direct = [f"{_INDIRECT}=false"] if _INDIRECT in compiler.toolchain.options else []
+        return compiler.compile(traced, self.module, THREADED, "--compile-from=flow", *direct)
 
 
 class DispatchObserver:
