@@ -62,8 +62,8 @@ def against_compiling(folder, spec, scratch):
         )
 
 
-def deep_model(depth, side=SIDE):
-    tensor = f"tensor<{side}x{side}xi32>"
+def deep_model(depth):
+    tensor = f"tensor<{SIDE}x{SIDE}xi32>"
     layers = "".join(
         f"""  %x{n + 1} = flow.dispatch.region -> ({tensor}) {{
     %y = arith.muli %x{n}, %x0 : {tensor}
@@ -85,12 +85,23 @@ def memory_by_depth(spec, scratch):
         )
 
 
+def products(depth):
+    tensor = "tensor<32x32xi32>"
+    layers = "".join(
+        f"  %x{n + 1} = linalg.matmul ins(%x{n}, %x0 : {tensor}, {tensor}) "
+        f"outs(%zero : {tensor}) -> {tensor}\n"
+        for n in range(depth)
+    )
+    zero = f"  %zero = arith.constant dense<0> : {tensor}\n"
+    return f"func.func @main(%x0: {tensor}) -> {tensor} {{\n{zero}{layers}  return %x{depth} : {tensor}\n}}\n"
+
+
 def time_by_depth(spec, scratch, depth):
     """In CPU time, the compiler's included."""
-    np.savez(scratch / "in.npz", np.random.default_rng(0).integers(1, 2**20, (32, 32), np.int32) * 2 + 1)
+    np.savez(scratch / "in.npz", np.random.default_rng(0).integers(2**20, size=(32, 32), dtype=np.int32))
     times = []
     for dispatches in (depth, 10 * depth):
-        (scratch / "deep.mlir").write_text(deep_model(dispatches, 32))
+        (scratch / "deep.mlir").write_text(products(dispatches))
         times.append(locating(scratch / "deep.mlir", scratch / "in.npz", spec, scratch).cpu)
     return report(f"{10 * depth} dispatches / {depth}", times[1], times[0], 12)
 

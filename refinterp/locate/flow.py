@@ -23,6 +23,7 @@ _DISPATCH = re.compile(
     rf"\s*(?:(?P<result>%[\w$.-]+)(?::(?P<count>\d+))? = )?flow\.dispatch \{{?"
     rf"@(?P<executable>{_NAME})(?:::@{_NAME})*?::@(?P<export>{_NAME})(?=[\[(,}}])[^(]*"
 )
+_BLOCK_EDGE = re.compile(r"\s*[}^]")
 _PLACE = re.compile(r' loc\([^"]*("[^"]*")(?::(\d+))?')
 
 
@@ -44,6 +45,7 @@ class Site:
     location: str
     operands: tuple[HostValue, ...]
     results: tuple[HostValue, ...]
+    block: int  # the same for sites with no start or end of a block between them
 
 
 @dataclass(frozen=True)
@@ -67,17 +69,19 @@ def compile_to_flow(compiler: Compiler, source: Path, output: Path) -> Outcome |
 
 def read_flow(path: Path, file_names: dict[str, str]) -> Flow:
     """`file_names` gives the user's name for each file that the compiler was given."""
-    flow = Flow(path)
+    flow, block = Flow(path), 0
     with path.open("rb", BUFFER) as file:
         lines = enumerate(line.decode(errors="replace") for line in file)
         for number, line in lines:
             if opening := _EXECUTABLE.match(line):
                 flow.executables[unquoted(opening[2])] = _executable(line, lines, opening[1])
             elif call := _DISPATCH.match(line):
-                flow.sites.append(_site(number, line, call, file_names))
+                flow.sites.append(_site(number, block, line, call, file_names))
             elif line.startswith("{-#"):
                 _attach_blobs(flow.executables, lines)
                 break
+            elif line.endswith("{\n") or _BLOCK_EDGE.match(line):
+                block += 1
     return flow
 
 
@@ -103,7 +107,7 @@ def _executable(first: str, lines: Iterator[tuple[int, str]], indent: str) -> st
     return re.sub(r" +(?=[\n,)])", "", masked.restore(without_locations(masked.code)))
 
 
-def _site(number: int, line: str, call: re.Match[str], file_names: dict[str, str]) -> Site:
+def _site(number: int, block: int, line: str, call: re.Match[str], file_names: dict[str, str]) -> Site:
     code = without_locations(mask(line[call.end() :]).code)
     names_end = closing(code, 0)
     types_start = (
@@ -120,7 +124,7 @@ def _site(number: int, line: str, call: re.Match[str], file_names: dict[str, str
         for n, text in enumerate(split_list(declared[1:-1] if declared.startswith("(") else declared))
     )
     executable, name = unquoted(call["executable"]), unquoted(call["export"])
-    return Site(number, executable, name, _location(line, file_names), operands, results)
+    return Site(number, executable, name, _location(line, file_names), operands, results, block)
 
 
 def _type_and_sizes(text: str) -> tuple[str, tuple[str, ...]]:

@@ -17,6 +17,7 @@ from refinterp.ir import load
 from refinterp.ir.program import Entry, Port
 from refinterp.ir.types import Array
 from refinterp.locate.background import in_background
+from refinterp.locate.bundles import bundled
 from refinterp.locate.calling import call_model, logs_of
 from refinterp.locate.flow import THREADED, Flow, Site, compile_to_flow, read_flow
 from refinterp.locate.model import Model, Source
@@ -45,16 +46,22 @@ class TracedBuild:
             )
         self.backend, self.folder = backend, folder
         self.flow = Flow(folder / "flow.mlir")
+        self.bundles: dict[int, range] = {}
         self.module = _module(folder / "observed")
         self.failure = in_background(lambda: self._compile(source))
 
     def _compile(self, source: Source) -> Outcome | None:
-        compiler, traced = self.backend.compiler, self.folder / "traced.mlir"
-        if failure := compile_to_flow(compiler, source.file, self.flow.path):
+        if failure := compile_to_flow(self.backend.compiler, source.file, self.flow.path):
             return failure
         self.flow = read_flow(self.flow.path, {str(source.file): source.path.name})
-        instrument(self.flow, traced)
-        self.flow.path.unlink()
+        return self.trace(bundled(self.flow.sites))
+
+    def trace(self, bundles: dict[int, range]) -> Outcome | None:
+        compiler, traced = self.backend.compiler, self.folder / "traced.mlir"
+        self.bundles = bundles
+        instrument(self.flow, bundles, traced)
+        if not bundles:
+            self.flow.path.unlink()
         direct = [f"{_INDIRECT}=false"] if _INDIRECT in compiler.toolchain.options else []
         return compiler.compile(traced, self.module, THREADED, "--compile-from=flow", *direct)
 
@@ -84,6 +91,10 @@ class DispatchObserver:
 
     def run_observed(self) -> Outcome:
         outcome = call_model(self._backend.runner, self._build.module, self._model, self._inputs, self._log)
+        if outcome.failed and self._build.bundles:  # a bundle does not show in which dispatch it ended
+            for log in logs_of(self._log):
+                log.unlink()
+            return self._build.trace({}) or self.run_observed()
         if outcome.message.startswith(STALLED):
             self._stand_in = self._run_on_the_cpu()
             return replace(outcome, notes=(*outcome.notes, _STOOD_IN)) if self._stand_in else outcome
@@ -100,7 +111,9 @@ class DispatchObserver:
         return self._run_alone(self._stand_in.captures()) if self._stand_in else self._traced()
 
     def _traced(self) -> Iterator[Capture]:
-        runs = [read_executions(log, self._build.flow.sites) for log in logs_of(self._log)]
+        runs = [
+            read_executions(log, self._build.flow.sites, self._build.bundles) for log in logs_of(self._log)
+        ]
         for execution in runs.pop(0) if runs else ():
             # Another thread order can be compared for as long as it gives the dispatch the same operands.
             others = [(run, next(run, None)) for run in runs]

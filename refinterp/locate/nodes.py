@@ -14,7 +14,7 @@ from onnx import helper, numpy_helper
 from refinterp.backends.base import Outcome
 from refinterp.backends.tvm import TvmBackend, output_file
 from refinterp.cases.onnx_files import read_model
-from refinterp.errors import InputError
+from refinterp.errors import InputError, MachineError
 from refinterp.ir import load
 from refinterp.ir.types import Array
 from refinterp.locate.importing import to_linalg
@@ -73,6 +73,8 @@ class NodeObserver:
         for node in self._nodes if self._captured else ():
             try:
                 yield self._capture(node)
+            except MachineError:
+                raise
             except InputError as error:
                 reason = " ".join(str(error).splitlines()[:2])
                 yield Capture(
@@ -120,6 +122,8 @@ class NodeObserver:
             try:
                 write_torch_dialect(model, source)
                 self._programs[key] = to_linalg(source, self._folder, op_type)
+            except MachineError:
+                raise
             except Exception as error:  # onnx and the importer each have their own
                 self._programs[key] = InputError(str(error))
         if isinstance(program := self._programs[key], InputError):

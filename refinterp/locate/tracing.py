@@ -8,7 +8,7 @@ decimal form for an `i128`, and prints its bytes in hexadecimal, which is many t
 import binascii
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -18,9 +18,11 @@ import numpy as np
 from refinterp.ir.attributes import parse_type
 from refinterp.ir.packing import packed_size, unpack
 from refinterp.ir.types import I32, I64, INDEX, Array, ComplexType, ElementType, ShapedType, int_type
+from refinterp.locate.bundles import Piece, bundle, contents, unbundle
 from refinterp.locate.flow import BUFFER, Flow, HostValue, Site
 
-_KEY = re.compile(rb"=== refinterp (\d+) (in|out) (\d+) ===")
+_KEY = re.compile(rb"=== refinterp (\d+) (in|out|all) (\d+) ===")
+_BUNDLE = "all"
 _TENSOR = re.compile(rb"((?:\d+x)*)i(\d+)=")
 _NO_BRACKETS = bytes.maketrans(b"[]", b"  ")
 _HEX_BYTES = 16
@@ -45,21 +47,23 @@ def obstacle(site: Site) -> str | None:
     return None
 
 
-def instrument(flow: Flow, output: Path) -> None:
-    """Writes the model with a trace before and after each dispatch."""
-    sites = {site.line: (number, site) for number, site in enumerate(flow.sites)}
+def instrument(flow: Flow, bundles: Mapping[int, range], output: Path) -> None:
+    """Writes the model with a trace before and after each dispatch, or else one after its bundle."""
+    sites = {site.line: number for number, site in enumerate(flow.sites)}
+    spans = {number: span for span in bundles.values() for number in span}
     with flow.path.open("rb", BUFFER) as source, output.open("wb") as traced:
         for line_number, line in enumerate(source):
-            if line_number not in sites:
-                traced.write(line)
-                continue
-            number, site = sites[line_number]
-            before, after = (_trace(number, *side).encode() for side in _traced(site).items())
-            traced.write(before + line + after)
+            before = after = ""
+            if (number := sites.get(line_number)) is not None and number not in spans:
+                before, after = (_trace(number, *side) for side in _traced(flow.sites[number]).items())
+            elif number is not None and number == spans[number][-1]:
+                first = spans[number].start
+                after = _trace(first, _BUNDLE, _contents(flow.sites[first : number + 1]))
+            traced.writelines([before.encode(), line, after.encode()])
 
 
-def read_executions(log: Path, sites: Sequence[Site]) -> Iterator[Execution]:
-    """What the log holds, in the program's order. Only one dispatch's tensors are in memory at a time."""
+def read_executions(log: Path, sites: Sequence[Site], bundles: Mapping[int, range]) -> Iterator[Execution]:
+    """What the log holds, in the program's order. Only one trace's tensors are in memory at a time."""
     with log.open("rb", BUFFER) as file:
 
         def side(name: str, values: Sequence[HostValue], places: _Places) -> tuple[Array, ...] | None:
@@ -72,10 +76,28 @@ def read_executions(log: Path, sites: Sequence[Site]) -> Iterator[Execution]:
             remaining = iter(pieces)
             return tuple(_value(value, remaining) for value in values)
 
-        for number, places in _index(file, sites):
+        for number, places in _index(file, sites, bundles):
+            if number in bundles:
+                file.seek(places[_BUNDLE, 0])
+                yield from _unbundled(file.readline(), sites[number : bundles[number].stop])
+                continue
             operands, results = (side(*traced, places) for traced in _traced(sites[number]).items())
             if operands is not None:
                 yield Execution(sites[number], _with_sizes(sites[number], operands), results)
+
+
+def _unbundled(line: bytes, sites: Sequence[Site]) -> Iterator[Execution]:
+    if (words := _read_words(line)) is not None:
+        arrays = unbundle(words.data, _contents(sites))
+        for site in sites:
+            operands, results = (
+                tuple(arrays[value.name] for value in side) for side in _traced(site).values()
+            )
+            yield Execution(site, _with_sizes(site, operands), results)
+
+
+def _contents(sites: Sequence[Site]) -> list[HostValue]:
+    return contents(value for site in sites for side in _traced(site).values() for value in side)
 
 
 def _with_sizes(site: Site, traced: tuple[Array, ...]) -> tuple[Array, ...]:
@@ -91,7 +113,7 @@ def _with_sizes(site: Site, traced: tuple[Array, ...]) -> tuple[Array, ...]:
     return tuple(known[value.name] for value in site.operands)
 
 
-def _index(file: BinaryIO, sites: Sequence[Site]) -> list[tuple[int, _Places]]:
+def _index(file: BinaryIO, sites: Sequence[Site], bundles: Mapping[int, range]) -> list[tuple[int, _Places]]:
     """Where each execution's pieces are. The compiler reorders the traces of a block, so each has a key."""
     counts = [[_piece_count(values) for values in _traced(site).values()] for site in sites]
     turns: list[dict[int, _Places]] = [{}]  # a site that comes again starts the next turn of a loop
@@ -100,7 +122,7 @@ def _index(file: BinaryIO, sites: Sequence[Site]) -> list[tuple[int, _Places]]:
         if key := _KEY.match(line):
             number = int(key[1])
             unfinished.setdefault(number, {})[key[2].decode(), int(key[3])] = file.tell()
-            if len(unfinished[number]) == sum(counts[number]):
+            if len(unfinished[number]) == (1 if number in bundles else sum(counts[number])):
                 if number in turns[-1]:
                     turns.append({})
                 turns[-1][number] = unfinished.pop(number)
@@ -150,7 +172,7 @@ class _Trace:
     def __init__(self, prefix: str) -> None:
         self.prefix = prefix
         self.lines: list[str] = []
-        self.traced: list[str] = []
+        self.pieces: list[Piece] = []
 
     def emit(self, operation: str) -> str:
         name = f"{self.prefix}{len(self.lines)}"
@@ -158,13 +180,16 @@ class _Trace:
         return name
 
     def tensor(self, value: HostValue, type_: ShapedType) -> None:
-        name, sizes = value.name, f"{{{', '.join(value.sizes)}}}" if value.sizes else ""
+        piece = Piece(value.name, type_, value.sizes)
         if type_.encoding:
-            name = self.emit(f"flow.tensor.encode {name} : {value.type}{sizes} -> {type_}{sizes}")
-        words = f"{_as_words(type_)}{sizes}"
-        self.traced.append(
-            f"{self.emit(f'flow.tensor.bitcast {name} : {type_}{sizes} -> {words}')} : {words}"
-        )
+            plain = f"flow.tensor.encode {value.name} : {value.type}{piece.braces} -> {type_}{piece.braces}"
+            piece = Piece(self.emit(plain), type_, value.sizes)
+        self.pieces.append(piece)
+
+    def as_words(self, piece: Piece) -> str:
+        words = f"{_as_words(piece.type)}{piece.braces}"
+        name = self.emit(f"flow.tensor.bitcast {piece.name} : {piece.type}{piece.braces} -> {words}")
+        return f"{name} : {words}"
 
     def scalar(self, name: str, element: ElementType) -> None:
         """As two 32-bit halves, since a device need not be able to fill a buffer with wider values."""
@@ -180,7 +205,7 @@ class _Trace:
 
     def word(self, name: str) -> None:
         type_ = ShapedType((1,), I32)
-        self.traced.append(f"{self.emit(f'flow.tensor.splat {name} : {type_}')} : {type_}")
+        self.pieces.append(Piece(self.emit(f"flow.tensor.splat {name} : {type_}"), type_))
 
 
 def _trace(number: int, side: str, values: Sequence[HostValue]) -> str:
@@ -194,8 +219,11 @@ def _trace(number: int, side: str, values: Sequence[HostValue]) -> str:
             trace.scalar(value.name, type_)
     if not values:  # a trace needs something to print
         trace.word(trace.emit("arith.constant 0 : i32"))
+    traced = (
+        [bundle(trace.pieces, trace.emit)] if side == _BUNDLE else list(map(trace.as_words, trace.pieces))
+    )
     # One op for each value: IREE cannot parse a list in which two have dynamic sizes.
-    ops = (f'flow.tensor.trace "refinterp {number} {side} {n}" = [{x}]\n' for n, x in enumerate(trace.traced))
+    ops = (f'flow.tensor.trace "refinterp {number} {side} {n}" = [{x}]\n' for n, x in enumerate(traced))
     return "".join([*trace.lines, *ops])
 
 

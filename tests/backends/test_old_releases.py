@@ -34,3 +34,16 @@ def test_a_preset_takes_the_flags_of_2023(preset):
     outcome = only(resolve(f"llvm-cpu:{preset}@20230524.529"), job)
     np.testing.assert_array_equal(outcome.outputs[0], product)
     assert ("--iree-llvmcpu-enable-microkernels=true" in outcome.commands[0]) == (preset == "ukernels")
+
+
+def test_inputs_are_made_up_for_a_forall_with_no_results():
+    copy = "linalg.copy ins(%sums : memref<4xf32>) outs(%y : memref<4xf32>)"
+    loop = """scf.forall (%i) in (4) {
+      %sum = memref.load %sums[%i] : memref<4xf32>
+      %always = arith.constant true
+      scf.if %always {
+        memref.store %sum, %y[%i] : memref<4xf32>
+      }
+    }"""
+    (check,) = refinterp.check(BUFFERIZED.replace(copy, loop), backends="vmvx")
+    np.testing.assert_array_equal(check.actual[0], 2 * check.inputs[0])
