@@ -91,7 +91,8 @@ def _unpack(staging: Path, title: str, arguments: Sequence[str]) -> None:
     command = [find_uv_bin(), "pip", "install", "--quiet", "--no-deps", "--only-binary=:all:"]
     command += [f"--python={sys.executable}", "--python-version=3.11"]
     command += [f"--target={staging / 'site'}", f"--cache-dir={staging / 'downloads'}", *arguments]
-    finished = run(command, _INSTALL_LIMITS, env=_index_settings())
+    # uv obeys a uv.toml in its working folder, and the user's may be a stranger's.
+    finished = run(command, _INSTALL_LIMITS, cwd=staging.parent, env=_index_settings())
     if not finished.ok:
         reason = " ".join(finished.output.split()) or "the installer was stopped"
         raise InstallError(f"cannot install {title}: {reason}\nknown releases: {', '.join(RELEASES)}")

@@ -81,3 +81,14 @@ def test_an_op_that_the_release_never_had_is_unsupported():
     assert refused.verdict is Verdict.UNSUPPORTED
     assert "math.erfc" in refused.message
     assert doubled(other)
+
+
+def test_the_installer_obeys_no_settings_in_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("REFINTERP_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    (tmp_path / "case").mkdir()
+    (tmp_path / "case/uv.toml").write_text('required-version = "==0.0.1"')
+    monkeypatch.chdir(tmp_path / "case")
+    with pytest.raises(InstallError) as refusal:
+        install_release("3.6.0")
+    assert "0.0.1" not in str(refusal.value)
