@@ -11,7 +11,7 @@ from timing import best_of, report
 
 import refinterp
 from refinterp.interpreter import Settings, evaluate
-from refinterp.interpreter.accuracy import TABLES
+from refinterp.interpreter.targets import accuracy_of
 
 RANDOM = np.random.default_rng(0)
 
@@ -71,7 +71,7 @@ def contraction(name, program, inputs, by_hand):
         return refinterp.run(program, inputs)
 
     def bounded():
-        return evaluate(program.entry(), inputs, Settings(TABLES["cpu"]))
+        return evaluate(program.entry(), inputs, Settings(accuracy_of("cpu")))
 
     ours, blas = best_of(40, plain, lambda: by_hand(*wide))
     yield report(f"{name} / float64 BLAS", ours, blas, 2)

@@ -19,6 +19,7 @@ from refinterp.checking import Report, execute, prepare
 from refinterp.checking.subjects import expectation_notes, judge_outputs, subject
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings, evaluate
+from refinterp.interpreter.executions import SEQUENTIAL
 from refinterp.ir.program import Entry, Program
 from refinterp.ir.types import Array
 from refinterp.loading import is_folder, load
@@ -116,7 +117,9 @@ def run(
     """The reference results, in plain numpy dtypes. Rounded inputs, poison and failed checks warn."""
     opened = _open(program, function, resources, max_memory, max_steps)
     native, notes = opened.inputs(inputs)
-    evaluation = evaluate(opened.entry, native, replace(opened.settings, sequential=sequential))
+    evaluation = evaluate(
+        opened.entry, native, replace(opened.settings, execution=SEQUENTIAL if sequential else None)
+    )
     for message in (*notes, *poison_notes(evaluation), *evaluation.failed_expectations):
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     # A result may be a view of an input or a constant, and the caller may write to it.
@@ -130,16 +133,18 @@ def compare(
     *,
     function: str | None = None,
     backend: str | None = None,
+    flags: str | Sequence[str] = (),
     resources: FilePath | None = None,
     max_memory: int | str | None = None,
     max_steps: int | None = None,
 ) -> Judgement:
-    """Judges `outputs`, made anywhere, by the accuracy table of `backend`."""
+    """Judges `outputs`, made anywhere, by the accuracy table of `backend` under `flags`."""
     opened = _open(program, function, resources, max_memory, max_steps)
     native_inputs, input_notes = opened.inputs(inputs)
     native_outputs, output_notes = opened.outputs(outputs)
     spec = backend or opened.case.backend_without_toolchain
-    judgement, _ = judge_outputs(opened.entry, native_inputs, native_outputs, spec, opened.settings)
+    flags = _several(flags) or opened.case.flags_as_stored
+    judgement, _ = judge_outputs(opened.entry, native_inputs, native_outputs, spec, flags, opened.settings)
     return replace(judgement, notes=(*input_notes, *output_notes, *judgement.notes))
 
 

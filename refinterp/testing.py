@@ -43,6 +43,6 @@ def assert_correct(
         ).checks
     else:
         specs: Sequence[str | None] = [backends] if isinstance(backends, str) else backends or [None]
-        findings = [compare(program, inputs, outputs, backend=spec, **reading) for spec in specs]
+        findings = [compare(program, inputs, outputs, backend=spec, flags=flags, **reading) for spec in specs]
     if problems := [finding.describe() for finding in findings if not finding]:
         raise AssertionError("\n".join(problems))

@@ -14,6 +14,7 @@ class Verdict(StrEnum):
     ROUNDING = "rounding"
     INCONCLUSIVE = "inconclusive"
     INACCURATE = "inaccurate"
+    SUSPECT = "suspect"
     TIMEOUT = "timeout"
     COMPILE_ERROR = "compile-error"
     CRASH = "crash"

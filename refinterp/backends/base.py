@@ -69,7 +69,7 @@ class Backend(Protocol):
 
     @property
     def accuracy(self) -> str:
-        """The name of the accuracy table that its results are held to: `cpu`, `vulkan` or `cuda`."""
+        """The name of the accuracy table that its results are held to: `cpu`, `vulkan`, `cuda+rdna`."""
 
     def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
         """An outcome for each call of each job. One job's failure never decides another's outcome."""

@@ -8,6 +8,7 @@ from refinterp.backends.batching import execute_batched
 from refinterp.backends.compiler import Compiler
 from refinterp.backends.flags import changed_types
 from refinterp.backends.harness import Target
+from refinterp.backends.liberties import accuracy_under
 from refinterp.backends.runner import Runner
 from refinterp.backends.support import Support
 from refinterp.verdict import Verdict
@@ -16,13 +17,17 @@ from refinterp.verdict import Verdict
 @dataclass(frozen=True)
 class IreeBackend:
     spec: str
-    accuracy: str
+    math: str  # the accuracy table, before the flags have had a say
     compiler: Compiler
     target: Target
     runner: Runner
     device: str  # in words: what executes the code
     presets: tuple[str, ...] = ()
     support: Support = field(default_factory=Support)
+
+    @property
+    def accuracy(self) -> str:
+        return accuracy_under(self.math, self.compiler.flags)
 
     @property
     def needs_a_driver(self) -> bool:

@@ -59,8 +59,13 @@ class Case:
         return self._harmless((self.meta.get("backend") or "").partition("@")[0] or None)
 
     @property
+    def flags_as_stored(self) -> tuple[str, ...]:
+        """For those who give them to no tool."""
+        return joined(self.meta.get("flags") or ())
+
+    @property
     def flags(self) -> tuple[str, ...]:
-        if objection := flags_objection(flags := joined(self.meta.get("flags") or ())):
+        if objection := flags_objection(flags := self.flags_as_stored):
             raise self._refusal(objection)
         return flags
 

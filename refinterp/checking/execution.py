@@ -91,7 +91,9 @@ def _conclude(plan: Plan, outcomes: dict[Reference, Outcome], backend: Backend) 
         given,
         key=lambda c: (c.verdict.failed, c.verdict.passed, c.verdict.severity, not c.reference.undefined),
     )
-    if check.verdict.failed and (check.verdict is not Verdict.INACCURATE or not plan.deciding):
+    if check.verdict.failed and (
+        check.verdict not in (Verdict.INACCURATE, Verdict.SUSPECT) or not plan.deciding
+    ):
         return check
     if plan.deciding and check.judgement is not None:
         deciding = [

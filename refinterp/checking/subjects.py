@@ -6,6 +6,7 @@ from pathlib import Path
 
 from refinterp.backends import Backend, Choice, resolve
 from refinterp.backends.flags import FlagError
+from refinterp.backends.liberties import accuracy_under
 from refinterp.cases.arrays import bind_results, read_arrays
 from refinterp.checking.execution import NARROW_INDEX, index_is_too_narrow
 from refinterp.checking.plan import Request
@@ -28,12 +29,20 @@ class Subject:
 
 
 def judge_outputs(
-    entry: Entry, inputs: Sequence[Array], outputs: Sequence[Array], spec: str | None, settings: Settings
+    entry: Entry,
+    inputs: Sequence[Array],
+    outputs: Sequence[Array],
+    spec: str | None,
+    flags: Sequence[str],
+    settings: Settings,
 ) -> tuple[Judgement, str]:
-    """Judges what `spec` gave somewhere else, and names its accuracy table. Its toolchain is not needed."""
+    """Judges what `spec` gave somewhere else, and names its accuracy table.
+
+    Its toolchain is not needed, and `flags` are only read: no tool sees them.
+    """
     backend = None if spec is None else _stand_in(Choice.parse(spec))
-    accuracy = backend.accuracy if backend else "cpu"
-    reference = evaluate_reference(entry, inputs, with_table(settings, accuracy))
+    accuracy = accuracy_under(backend.accuracy if backend else "cpu", flags)
+    reference = evaluate_reference(entry, inputs, with_table(settings, accuracy), bounds=False)
     judgement = judge_against(reference, outputs)
     if judgement.verdict.failed and backend and index_is_too_narrow(backend, reference):
         return Judgement(Verdict.UNSUPPORTED, NARROW_INDEX), accuracy

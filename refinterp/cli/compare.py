@@ -36,8 +36,8 @@ from refinterp.terminal import printable
 @options.function_option
 @click.option("--backend", "spec", metavar="SPEC", help="Whose accuracy table applies (default llvm-cpu).")
 @click.option(
-    "--compile-flag", multiple=True, hidden=True, expose_value=False
-)  # so that a check's flags can be reused
+    "--compile-flag", "flags", multiple=True, metavar="FLAG", help="A flag that they were compiled with."
+)
 @options.plot_option
 @options.max_memory_option
 @options.max_steps_option
@@ -50,6 +50,7 @@ def command(
     outputs: tuple[str, ...],
     function: str | None,
     spec: str | None,
+    flags: tuple[str, ...],
     plot: Path | None,
     max_memory: int | None,
     max_steps: int | None,
@@ -69,7 +70,7 @@ def command(
     entry, inputs = options.load_call(case, function, resources, inputs_path, input_texts, settings)
     actual = _read_outputs(entry, outputs or (str(_own_outputs(case)),), options.array_limit(settings))
     judgement, accuracy = judge_outputs(
-        entry, inputs, actual, spec or case.backend_without_toolchain, settings
+        entry, inputs, actual, spec or case.backend_without_toolchain, flags or case.flags_as_stored, settings
     )
     options.notes(judgement.notes)
     if plot:  # first, since its failure is then the one thing that is printed

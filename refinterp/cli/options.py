@@ -21,6 +21,7 @@ from refinterp.cases.literals import file_reference
 from refinterp.cases.output import Reads
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
+from refinterp.interpreter.memory_limit import Ceiling
 from refinterp.ir.program import Entry, Program
 from refinterp.ir.resources import missing_resources
 from refinterp.ir.types import Array
@@ -103,7 +104,10 @@ plot_option = click.option(
 
 
 def limited_settings(max_memory: int | None, max_steps: int | None) -> Settings:
-    return Settings(max_memory=max_memory or Settings.max_memory, max_steps=max_steps or Settings.max_steps)
+    memory = max_memory or Settings.max_memory
+    return Settings(
+        max_memory=memory, max_steps=max_steps or Settings.max_steps, ceiling=Ceiling.above_now(memory)
+    )
 
 
 def note(message: str) -> None:

@@ -17,6 +17,7 @@ from refinterp.cases.output import Kind, OutputFile, OutputFolder
 from refinterp.cli import options
 from refinterp.errors import InputError
 from refinterp.interpreter import Evaluation, Settings, Tensor, evaluate
+from refinterp.interpreter.executions import SEQUENTIAL
 from refinterp.ir.nodes import Operation
 from refinterp.ir.program import Entry
 from refinterp.ir.types import Array
@@ -59,7 +60,9 @@ def command(
     """
     case, settings = (
         read_case(file),
-        replace(options.limited_settings(max_memory, max_steps), sequential=sequential),
+        replace(
+            options.limited_settings(max_memory, max_steps), execution=SEQUENTIAL if sequential else None
+        ),
     )
     reads = options.reads(input_texts, case.program, case.inputs, inputs_path, resources)
     with options.claiming("--output"):

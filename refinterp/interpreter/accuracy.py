@@ -3,7 +3,7 @@
 docs/accuracy.md shows these tables, and a test holds it to them.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +25,7 @@ class Rule:
     absolute: Callable[..., Array | float] | None = None
     domain: Callable[..., Array] | None = None
     relative: bool = False  # the unit is TOSA's, ε times the true value, which is one to two ulps
+    usual: "Rule | None" = None  # what implementations really achieve, where the bound is far looser
 
     def units(self, type_: FloatType, *operands: Array) -> Array | float:
         return self.ulps(type_, *operands) if callable(self.ulps) else self.ulps
@@ -32,23 +33,6 @@ class Rule:
     def error(self, type_: FloatType, ulp: Array, *operands: Array) -> Array:
         error = ulp * self.units(type_, *operands)
         return np.asarray(error if self.absolute is None else error + self.absolute(type_, *operands))
-
-
-@dataclass(frozen=True)
-class Accuracy:
-    """A function with no rule is correctly rounded."""
-
-    name: str
-    rules: Mapping[str, Rule]
-    fastmath: frozenset[str] = frozenset()  # the flags that the target applies to every op
-    keeps_nan: bool = True  # if not, whatever may be NaN may be anything
-    accumulation_ulps: float = 0.5  # the error of each addition inside a contraction
-
-    def lenient(self, only: Collection[str]) -> "Accuracy":
-        """The twin table under which poor approximations of `only` pass and a wrong program still fails."""
-        return replace(
-            self, rules={**self.rules, **{name: approximate(name, self.rules[name]) for name in only}}
-        )
 
 
 # Approximations of these are usually built to an absolute error, which is many ulps near a zero.
@@ -111,27 +95,37 @@ def _half_epsilon(type_: FloatType) -> float:
     return 2.0 ** -((type_.precision - 1) // 2)
 
 
+def _wave(operator: str, text: str, absolute: Callable[[FloatType, Array], Array]) -> Rule:
+    """Past one turn, real errors grow only by what reducing the angle in its own type loses."""
+
+    def usual(type_: FloatType, x: Array) -> Array:
+        reduced = absolute(type_, np.minimum(abs(x), np.pi)) + 8 * abs(x) * _epsilon(type_)
+        return np.asarray(np.minimum(reduced, absolute(type_, x)))
+
+    return Rule(f"TOSA, {operator}", text, absolute=absolute, usual=Rule("", "", absolute=usual))
+
+
 def _tosa_pow(type_: FloatType, x: Array, y: Array) -> Array:
     """As exp(y * log x): EXP's error, plus the absolute error of its operand."""
     exponent = np.minimum(np.abs(np.nan_to_num(y * np.log(np.abs(x)))), 1000)
-    return np.asarray(_exp_error(type_, exponent) + 5.5 * exponent + 0.5 * np.minimum(np.abs(y), 1000))
+    return np.asarray(_exp_error(type_, exponent) + 5.5 * exponent + 0.55 * np.minimum(np.abs(y), type_.max))
 
 
-_CPU = {
+CPU = {
     "exp": _tosa("EXP", "E(x) ε", _exp_error),
     "log": _tosa("LOG", "5 ε, plus ε/2 absolute", lambda t, x: 5, floor=0.5),
     "tanh": _tosa(
         "TANH", "4 E(x) ε, plus ε/2 absolute", lambda t, x: 4 * _exp_error(t, np.minimum(abs(x), 20)), 0.5
     ),
     "sigmoid": _tosa("SIGMOID", "2 (1 + |x|) ε", lambda t, x: 2 * (1 + np.minimum(abs(x), 1000))),
-    "sin": Rule(
-        "TOSA, SIN", "2 |x| √ε absolute", 0, lambda t, x: 2 * abs(x) * _half_epsilon(t) + np.pi * t.min_normal
+    "sin": _wave(
+        "SIN", "2 |x| √ε absolute", lambda t, x: 2 * abs(x) * _half_epsilon(t) + np.pi * t.min_normal
     ),
-    "cos": Rule("TOSA, COS", "(1 + |x|) √ε absolute", 0, lambda t, x: (1 + abs(x)) * _half_epsilon(t)),
+    "cos": _wave("COS", "(1 + |x|) √ε absolute", lambda t, x: (1 + abs(x)) * _half_epsilon(t)),
     **_ulps("TOSA, ERF", {"erf": 5}),
     **_ulps("TOSA, RSQRT", {"rsqrt": 2}),
     "exp2": _tosa("as EXP", "E(x) ε", _exp_error),
-    "pow": _tosa("from EXP, MUL and LOG", "(E(t) + 5.5 |t| + |y|/2) ε, where t = y ln x", _tosa_pow),
+    "pow": _tosa("POW", "(E(t) + 5.5 |t| + 0.55 |y|) ε, where t = y ln x", _tosa_pow),
     **_ulps(
         "OpenCL", {"acos": 4, "asin": 4, "atan": 5, "atan2": 6, "tan": 5, "cbrt": 2, "sqrt": 3, "erfc": 16}
     ),
@@ -216,8 +210,8 @@ def _remainder_error(type_: FloatType, x: Array, y: Array) -> Array:
 _INVERSE_SINE = _vulkan(
     "as atan2, plus the root's error", _atan_ulps, _root_error, formula="atan2 and sqrt(1 - x²)"
 )
-_VULKAN = {
-    **_CPU,  # for erf, erfc, cbrt, expm1 and log1p, which SPIR-V lacks
+VULKAN = {
+    **CPU,  # for erf, erfc and cbrt, which SPIR-V lacks
     "div": _vulkan(
         "2.5 ULP, if y is 0 or both y and 1/y are normal",
         2.5,
@@ -232,6 +226,18 @@ _VULKAN = {
     **dict.fromkeys(("exp", "exp2"), _vulkan("E(x) ULP", _exp_error)),
     **dict.fromkeys(("log", "log2"), _vulkan("3 ULP, plus 2⁻²¹ (2⁻⁷) absolute in [0.5, 2]", 3, _log_floor)),
     "log10": _vulkan("5 ε, plus 2⁻²¹ (2⁻⁷) absolute in [0.5, 2]", 5, _log_floor, formula="log and a product"),
+    "expm1": _vulkan(
+        "ε, plus E(x) ε exp x absolute",
+        1,
+        lambda t, x: _exp_error(t, x) * _single(t) * np.exp(x),
+        formula="exp(x) - 1",
+    ),
+    "log1p": _vulkan(
+        "log's error, plus ε absolute",
+        3,
+        lambda t, x: _single(t) + _log_floor(t, 1 + x),
+        formula="log(1 + x)",
+    ),
     "rsqrt": _vulkan("2 ULP", 2),
     "sqrt": _vulkan("4.5 ε", 4.5, formula="1 / rsqrt"),
     "pow": _vulkan("exp2's error, plus its operand's", _vulkan_pow, formula="exp2(y log2 x)"),
@@ -324,13 +330,6 @@ _CUDA_LIBRARY = {
     **{name: _cuda(*ulps) for name, ulps in _CUDA_ULPS.items()},
     "sigmoid": Rule("CUDA, from 1 / (1 + exp(-x))", "5.5 ε", 5.5, relative=True),
 }
-_CUDA = {
-    name: _or_as_on_the_cpu(rule, _CPU[name]) if name in _CPU else rule
-    for name, rule in _CUDA_LIBRARY.items()
-}
-
-TABLES = {
-    "cpu": Accuracy("cpu", _CPU),
-    "vulkan": Accuracy("vulkan", _VULKAN, frozenset({"reassoc", "nsz"}), keeps_nan=False),
-    "cuda": Accuracy("cuda", _CUDA, accumulation_ulps=1),
+CUDA = {
+    name: _or_as_on_the_cpu(rule, CPU[name]) if name in CPU else rule for name, rule in _CUDA_LIBRARY.items()
 }

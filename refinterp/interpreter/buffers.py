@@ -1,50 +1,48 @@
 """Memory that a dispatch reads and writes: its bindings, and memrefs and their views."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
-from refinterp.interpreter.canvas import Canvas
+from refinterp.interpreter.canvas import Canvas, View
 from refinterp.interpreter.context import current
 from refinterp.interpreter.operands import shape_with
-from refinterp.interpreter.tensor import Tensor, uninitialized
+from refinterp.interpreter.tensor import Tensor, tidied, uninitialized
 from refinterp.ir.types import Array, ShapedType
 
 
-@dataclass(frozen=True)
 class Buffer:
-    canvas: Canvas
-    offsets: Array | None = None  # of a view: where each of its elements lies in the flattened canvas
+    def __init__(
+        self, canvas: Canvas, view: View | None = None, shape: tuple[int, ...] | None = None
+    ) -> None:
+        self._canvas, self._view = canvas, view
+        self.shape = canvas.shape if shape is None else shape
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.canvas.shape if self.offsets is None else self.offsets.shape
+    def view(self, where: tuple[slice, ...], shape: Sequence[int]) -> "Buffer":
+        """A part of the same memory, in another shape."""
 
-    def view(self, move: Callable[[Array], Array]) -> "Buffer":
-        offsets = (
-            np.arange(math.prod(self.shape)).reshape(self.shape) if self.offsets is None else self.offsets
-        )
-        return Buffer(self.canvas, np.asarray(move(offsets)))
+        def view(plane: Array) -> Array:
+            part = np.asarray((plane if self._view is None else self._view(plane))[where or ...])
+            if part.shape == shape:
+                return part
+            reshaped = part.reshape(shape)
+            if plane.flags.c_contiguous and part.size and not np.may_share_memory(part, reshaped):
+                current().undefined("dimensions that are not contiguous have been collapsed")
+            return reshaped
 
-    def _index(self, where: tuple[slice | int, ...]) -> tuple[slice | int | Array | None, ...]:
-        if self.offsets is None:
-            return where
-        offsets = self.offsets[where]
-        return (
-            np.unravel_index(offsets, self.canvas.shape)
-            if self.canvas.shape
-            else (np.newaxis,) * offsets.ndim
-        )
+        return Buffer(self._canvas, view, tuple(shape))
+
+    def peek(self) -> Tensor:
+        """The contents, which a later store may change."""
+        return self._canvas.peek() if self._view is None else self._canvas.peek().map(self._view)
 
     def load(self, where: tuple[slice | int, ...] = ()) -> Tensor:
-        if self.offsets is None and not where:
-            return self.canvas.snapshot()
-        return self.canvas.read(self._index(where))
+        if self._view is None and not where:
+            return self._canvas.snapshot()
+        return tidied(self._canvas.read(where, self._view))
 
     def store(self, value: Tensor, where: tuple[slice | int, ...] = ()) -> None:
-        self.canvas.write(self._index(where), value)
+        self._canvas.write(where, value, self._view)
 
 
 class Binding:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from refinterp.interpreter.convert import complex_array
-from refinterp.interpreter.functions import patched
+from refinterp.interpreter.rounding import patched
 from refinterp.ir.types import Array
 
 

@@ -1,28 +1,53 @@
 """The settings and the records of the evaluation in progress."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
 from refinterp.errors import LimitError, UndefinedBehaviorError, UnsupportedOpError
-from refinterp.interpreter.accuracy import Accuracy
+from refinterp.interpreter.executions import Execution, Order
+from refinterp.interpreter.memory_limit import Ceiling, Ledger, keep_blocks_in_the_heap, under
+from refinterp.interpreter.targets import Accuracy, Liberty
 from refinterp.ir.nodes import Location, Operation, Value
 from refinterp.ir.types import Array, ElementType
+
+T = TypeVar("T")
+_SECONDS_A_STEP = 1e-5
 
 
 @dataclass(frozen=True)
 class Settings:
     accuracy: Accuracy | None = None  # bounds are tracked if this is given
-    sequential: bool = False  # reduce in the literal order, rounding at each step
-    max_memory: int = 8 * 2**30  # bytes, over the tensors that are live at once
+    execution: Execution | None = None  # None gives the reference: each sum taken wide, and rounded once
+    max_memory: int = 8 * 2**30  # bytes, over the arrays that are alive at once: inputs, values and bounds
     max_steps: int = 2_000_000  # loop iterations, branches, calls, and blocks of structured ops
+    ceiling: Ceiling | None = None
     trace: Callable[[Operation, Sequence[Any]], None] | None = None  # sees each op outside a scalar body
     disturb: Callable[[Operation, Sequence[Any]], Sequence[Any]] | None = None  # may replace its results
+
+    @contextmanager
+    def limited(self, what: str | Callable[[], str]) -> Iterator[None]:
+        """For work on arrays, which is refused if it takes the process past its ceiling."""
+        try:
+            with under(self.ceiling):
+                yield
+        except MemoryError:
+            raise LimitError(
+                f"{what() if callable(what) else what} needs more memory than the limit of "
+                f"{self.max_memory / 2**20:,.1f} MiB; raise it with --max-memory"
+            ) from None
+
+    @property
+    def sequential(self) -> bool:
+        """Whether every reduction is to run just as its loops are written."""
+        return self.execution is not None and self.execution.order is Order.WRITTEN
 
 
 @dataclass(frozen=True)
@@ -49,10 +74,23 @@ class Run:
     globals: dict[Operation, Any] = field(default_factory=dict)
     interface: dict[Value | None, Any] = field(default_factory=dict)  # what stands behind each port
     checked: dict[Value, Any] = field(default_factory=dict)  # the values that `check.expect_*` looked at
-    last_uses: dict[tuple[Operation, ...], list[list[Value]]] = field(default_factory=dict)  # a cache
+    schedules: dict[Any, Any] = field(default_factory=dict)  # the evaluator's cache
+    memory: Ledger = field(default_factory=Ledger)
     active: Array | None = None  # the lanes that take the branch being evaluated; None is all
     steps: int = 0
     wide_index: bool = False
+    sums: bool = False  # whether a float sum has had an order to choose
+
+    @cached_property
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(self.settings.execution.seed if self.settings.execution else 0)
+
+    def may(self, liberty: Liberty) -> bool:
+        return self.settings.accuracy is not None and liberty in self.settings.accuracy.liberties
+
+    def in_turn(self, blocks: Iterable[T]) -> Iterable[T]:
+        """The blocks of a sum's terms, as the execution takes them."""
+        return blocks if self.settings.execution is None else self.settings.execution.in_turn(blocks)
 
     def cause(self, reason: str) -> np.uint16:
         """The poison id for `reason` at the current op."""
@@ -72,10 +110,34 @@ class Run:
     def step(self, count: int = 1) -> None:
         self.steps += count
         if self.steps > self.settings.max_steps:
-            raise LimitError(
-                f"{self.op.location}: {self.op.name} takes the program past the limit of "
-                f"{self.settings.max_steps:,} steps; raise it with --max-steps"
-            )
+            self._too_long()
+
+    def _too_long(self) -> NoReturn:
+        raise LimitError(
+            f"{self.op.location}: {self.op.name} takes the program past the limit of "
+            f"{self.settings.max_steps:,} steps; raise it with --max-steps"
+        )
+
+    def foresee(self, since: int, done: int, total: int) -> None:
+        """Refuse early a job that is well on course to overrun. It began when `steps` stood at `since`."""
+        spent, limit = self.steps - since, self.settings.max_steps
+        if done > 1 and spent > limit / 16 and spent / done * total > 2 * limit:
+            self._too_long()
+
+    def trips(self, count: int) -> Iterator[int]:
+        """The trips of a counted loop."""
+        self.step(count)
+        since = self.steps
+        for trip in range(count):
+            self.foresee(since, trip, count)
+            yield trip
+
+    def laps(self) -> Iterator[None]:
+        """The laps of a loop that may never end. They are charged by their time, however heavy each is."""
+        started, start = time.thread_time(), self.steps
+        while True:
+            yield
+            self.step(max(1, start + int((time.thread_time() - started) / _SECONDS_A_STEP) - self.steps))
 
     def reserve(self, shape: Sequence[int], element: ElementType) -> None:
         """Refuse a tensor that cannot or may not exist, before anything is allocated for it."""
@@ -84,14 +146,26 @@ class Run:
         # numpy cannot even describe an empty array whose other sizes overflow.
         sizes = [size for size in shape if size]
         if len(sizes) == len(shape) or math.prod(sizes) >= 2**56:
-            self.hold(math.prod(sizes) * element.dtype.itemsize)
+            self.hold(math.prod(sizes) * element.dtype.itemsize, alone=True)
 
-    def hold(self, size: int) -> None:
+    def hold(self, size: int, *, alone: bool = False) -> None:
+        """Refuse `size` more bytes if they do not fit beside what is alive, or even `alone`."""
+        size += 0 if alone else self.memory.bytes
         if size > self.settings.max_memory:
             raise LimitError(
                 f"{self.op.location}: {self.op.name} needs {size / 2**20:,.1f} MiB of memory, over the limit "
                 f"of {self.settings.max_memory / 2**20:,.1f} MiB; raise it with --max-memory"
             )
+
+    @contextmanager
+    def untracked(self) -> Iterator[None]:
+        """Compute values alone, for an op whose definition gives its bounds outright."""
+        settings = self.settings
+        self.settings = replace(settings, accuracy=None)
+        try:
+            yield
+        finally:
+            self.settings = settings
 
     @contextmanager
     def only(self, lanes: Array) -> Iterator[None]:
@@ -110,6 +184,7 @@ current = _CURRENT.get
 
 @contextmanager
 def running(run: Run) -> Iterator[Run]:
+    keep_blocks_in_the_heap()
     token = _CURRENT.set(run)
     try:
         with np.errstate(all="ignore"):

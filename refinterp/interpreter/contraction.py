@@ -1,88 +1,58 @@
-"""Sums of products, by BLAS: matrix products and convolutions of every layout, with their bounds."""
+"""Matrix products and convolutions of every layout, with their bounds, a tile at a time."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from refinterp.interpreter import floats, intervals, ints, iteration
+from refinterp.interpreter.bilinear import Bilinear, tile
 from refinterp.interpreter.canvas import Canvas
 from refinterp.interpreter.context import current
 from refinterp.interpreter.ints import Reading
 from refinterp.interpreter.iteration import Box, Window
-from refinterp.interpreter.reductions import Spread, Sum
-from refinterp.interpreter.rounding import quantum
-from refinterp.interpreter.tensor import FloatBounds, IntBounds, Tensor, derived
+from refinterp.interpreter.reductions import Sum, drawn
+from refinterp.interpreter.rounding import narrow, quantum
+from refinterp.interpreter.summation import INEXACT, Special, Summands, offset_reach, specials
+from refinterp.interpreter.targets import Liberty
+from refinterp.interpreter.tensor import (
+    NOWHERE,
+    FloatBounds,
+    IntBounds,
+    Tensor,
+    anywhere,
+    derived,
+    merge_poison,
+)
 from refinterp.ir.affine import AffineMap
-from refinterp.ir.types import F64, Array, IntType
+from refinterp.ir.types import F64, Array, FloatType, IntType
 
-_UNFOLDED = 2**21  # elements: a convolution's windows are copied out this many at a time
 _PRODUCTS_A_STEP = 2**26
 
 
-class _Bilinear:
-    """Sums the products of two plain arrays over the loops that the output lacks."""
+class ProductsMayOverflow(Exception):
+    """The factors are narrower than the sum, and only their own type's products can tell what comes of it."""
 
-    def __init__(self, maps: Sequence[AffineMap], sizes: Sequence[int]) -> None:
-        self.sizes = sizes
-        self.a, self.b = Window(maps[0]), Window(maps[1])
-        assert maps[2].positions is not None
-        self.kept = maps[2].positions
-        self.summed = [dim for dim in range(len(sizes)) if dim not in self.kept]
-        self.terms = math.prod(sizes[dim] for dim in self.summed)
-        self.shape = tuple(sizes[dim] for dim in self.kept)
 
-    def __call__(self, a: Array, b: Array) -> Array:
-        return self._over(iteration.whole(self.sizes), a, b)
+class Factor(NamedTuple):
+    """One side of the products. It is computed a tile at a time, so a converted one is never held whole."""
 
-    def _over(self, box: Box, a: Array, b: Array) -> Array:
-        for window, array in ((self.a, a), (self.b, b)):
-            unfolded = math.prod(len(box[dim]) for dim in window.dims)
-            splittable = [dim for dim in self.kept if dim in window.dims and len(box[dim]) > 1]
-            if unfolded > max(_UNFOLDED, array.size) and splittable:
-                dim = splittable[0]
-                block = [-(-len(span) // min(len(span), -(-unfolded // _UNFOLDED))) for span in box]
-                parts = [self._over(part, a, b) for part in iteration.boxes(box, block, [dim])]
-                return np.concatenate(parts, self.kept.index(dim))
-        return self._matmul(box, self.a.view(a, box), self.b.view(b, box))
+    dims: frozenset[int]  # the loops that it reads
+    over: Callable[[Box], tuple[Tensor, AffineMap]]  # its part of a box, read by loops that start at 0
 
-    def _matmul(self, box: Box, a: Array, b: Array) -> Array:
-        a_dims, b_dims = self.a.dims, self.b.dims
-        if self.kept and self.kept[-1] not in b_dims:  # so that the result comes out in the output's order
-            a, b, a_dims, b_dims = b, a, b_dims, a_dims
-        batch = [dim for dim in self.kept if dim in a_dims and dim in b_dims]
-        columns = [dim for dim in self.kept if dim in b_dims and dim not in a_dims]
-        rows = [dim for dim in self.kept if dim not in b_dims]
-        larger = a if a.size > b.size else b
-        summed = sorted(self.summed, key=lambda dim: -abs(larger.strides[dim]))
+    @classmethod
+    def of(cls, tensor: Tensor, map_: AffineMap) -> "Factor":
+        window = Window(map_)
+        return cls(window.dims, lambda box: window.cropped(tensor, box))
 
-        def matrices(view: Array, free: list[int]) -> Array:
-            """Batch by free by summed, copied in whichever order reads memory in runs."""
-            wanted = {*batch, *free, *summed}
-            view = np.broadcast_to(view, [len(span) if dim in wanted else 1 for dim, span in enumerate(box)])
-            step = [
-                min((abs(view.strides[d]) for d in dims if len(box[d]) > 1), default=0)
-                for dims in (free, summed)
-            ]
-            longest = [max((len(box[d]) for d in dims[-1:]), default=0) for dims in (free, summed)]
-            flipped = step[0] < step[1] or longest[1] < 8 <= longest[0]
-            groups = [batch, summed, free] if flipped else [batch, free, summed]
-            order = [dim for group in groups for dim in group]
-            order += [dim for dim in range(len(box)) if dim not in wanted]
-            stacked = view.transpose(order).reshape(
-                [math.prod(len(box[dim]) for dim in group) for group in groups]
-            )
-            if stacked.itemsize not in stacked.strides[1:] or min(stacked.strides[1:]) <= 0:
-                stacked = np.ascontiguousarray(stacked)
-            return stacked.swapaxes(1, 2) if flipped else stacked
+    def map(self, function: Callable[[Tensor], Tensor]) -> "Factor":
+        def over(box: Box) -> tuple[Tensor, AffineMap]:
+            part, map_ = self.over(box)
+            return function(part), map_
 
-        result = matrices(a, rows) @ matrices(b, columns).swapaxes(1, 2)
-        order = batch + rows + columns
-        return np.asarray(
-            result.reshape([len(box[dim]) for dim in order]).transpose([order.index(d) for d in self.kept])
-        )
+        return Factor(self.dims, over)
 
 
 def contract(a: Tensor, b: Tensor, start: Tensor, maps: Sequence[AffineMap], sizes: Sequence[int]) -> Tensor:
@@ -91,20 +61,8 @@ def contract(a: Tensor, b: Tensor, start: Tensor, maps: Sequence[AffineMap], siz
     All three have one element type, in which the products and the sum are formed. The last map only picks
     loops. `start` is a scalar or has the result's shape.
     """
-    product = _Bilinear(maps, sizes)
-    run = current()
-    run.reserve(product.shape, start.type)
-    start = start.broadcast_to(product.shape)
-    if 0 in sizes:
-        return start
-    run.step(math.prod(sizes) // _PRODUCTS_A_STEP)
-    if isinstance(start.type, IntType):
-        result = _integers(product, a, b, start)
-    elif run.settings.sequential:
-        return _term_by_term(product, a, b, start)
-    else:
-        result = _floats(product, a, b, start)
-    return result.tainted_by([start.poison, *_poison(product, a, b)])
+    assert maps[2].positions is not None
+    return contract_pairs([(Factor.of(a, maps[0]), Factor.of(b, maps[1]))], start, maps[2].positions, sizes)
 
 
 def einsum(subscripts: str, a: Tensor, b: Tensor, start: Tensor) -> Tensor:
@@ -117,36 +75,193 @@ def einsum(subscripts: str, a: Tensor, b: Tensor, start: Tensor) -> Tensor:
 
 def sum_products(a: Array, b: Array, maps: Sequence[AffineMap], sizes: Sequence[int]) -> Array:
     """`contract` on plain float64 arrays, for an op whose accuracy is stated in sums of magnitudes."""
-    product = _Bilinear(maps, sizes)
-    return np.zeros(product.shape) if 0 in sizes else product(a, b)
+    kept = maps[2].positions
+    assert kept is not None
+    total = np.zeros([sizes[dim] for dim in kept])
+    if 0 not in sizes:
+        pair = Factor.of(Tensor(F64, a), maps[0]), Factor.of(Tensor(F64, b), maps[1])
+        for where, tiles in _tiles([pair], kept, sizes):
+            total[where] = sum(product(x.values, y.values) for product, x, y in tiles)
+    return total
 
 
-def _poison(product: _Bilinear, a: Tensor, b: Tensor) -> list[Array]:
+def contract_pairs(
+    pairs: Sequence[tuple[Factor, Factor]], start: Tensor, kept: Sequence[int], sizes: Sequence[int]
+) -> Tensor:
+    """One sum of the products of each pair. Float factors may be narrower than the sum."""
+    run, shape = current(), [sizes[dim] for dim in kept]
+    run.reserve(shape, start.type)
+    start = start.broadcast_to(shape)
+    if 0 in sizes:
+        return start
+    run.step(math.prod(sizes) // _PRODUCTS_A_STEP)
+    summed = _integers if isinstance(start.type, IntType) else _floats
+    totals = Canvas.blank(start.type, shape)
+    for where, tiles in _tiles(pairs, kept, sizes):
+        totals.write(where, summed(start[where], tiles))
+    return totals.snapshot()
+
+
+class _Part:
+    """A factor's part of a tile, in float64. Each figure is worked out once, for all tiles that share it."""
+
+    def __init__(self, tensor: Tensor, map_: AffineMap) -> None:
+        self.tensor, self.map = tensor, map_
+
+    @cached_property
+    def values(self) -> Array:
+        return self.tensor.data.astype(np.float64, copy=False)
+
+    @cached_property
+    def bounds(self) -> FloatBounds:
+        return intervals.operand(self.tensor)
+
+    @cached_property
+    def is_finite(self) -> bool:
+        if isinstance(x := self.tensor.bounds, FloatBounds):
+            return not anywhere(x.nan) and intervals.is_finite(x)
+        return bool(self._sizes.max() < np.inf)
+
+    @cached_property
+    def _sizes(self) -> Array:
+        return np.abs(self.values)
+
+    @cached_property
+    def _is_special(self) -> Array:
+        return np.asarray(specials(self.bounds) != 0)
+
+    @cached_property
+    def finite(self) -> Array:
+        """The values, with 0 for whatever may be infinite or NaN. So too in `sizes` and `offsets`."""
+        return self.values if self.is_finite else np.where(self._is_special, 0, self.values)
+
+    @cached_property
+    def sizes(self) -> Array:
+        return self._sizes if self.is_finite else np.abs(self.finite)
+
+    @cached_property
+    def spans(self) -> Array:
+        """The sizes, had the offsets in them been hoisted out of the sum."""
+        reach = offset_reach(self.tensor.bounds) if isinstance(self.tensor.bounds, FloatBounds) else None
+        return self.sizes if reach is None else np.maximum(self.sizes, reach)
+
+    @cached_property
+    def drawn(self) -> Array:
+        return drawn(self.tensor).astype(np.float64 if self.tensor.type == F64 else np.float32, copy=False)
+
+    @cached_property
+    def offsets(self) -> Array | None:
+        """How far each factor may be from its value."""
+        if self.tensor.bounds is None:
+            type_ = floats.type_of(self.tensor)
+            if type_.width < 16 or not (tiny := self.sizes < type_.min_normal).any():
+                return None
+            return (
+                self.sizes * tiny if (tiny & (self.sizes > 0)).any() else None
+            )  # a subnormal may be flushed
+        offsets = np.maximum(self.values - self.bounds.lo, self.bounds.hi - self.values)
+        return offsets if self.is_finite else np.where(self._is_special, 0, offsets)
+
+    @cached_property
+    def reach(self) -> Array:
+        return self.sizes if self.offsets is None else self.sizes + self.offsets
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        sample = self.reach.flat[:: 1 + self.reach.size // 999]
+        return bool(2 * np.count_nonzero(sample) < sample.size)
+
+    @cached_property
+    def first_quantum(self) -> Array:
+        return np.asarray(quantum(self.finite.flat[:64]).min())
+
+    @cached_property
+    def quantum(self) -> Array:
+        return np.asarray(quantum(self.finite).min())
+
+    def signs(self) -> Array:
+        """Each finite value as -1, 0 or 1, so that their products show just what the others do to a sum."""
+        return np.where(np.isfinite(self.values), np.sign(self.values), self.values).astype(np.float32)
+
+    def doubts(self) -> tuple[Array, Array, Array]:
+        """Marks for the special elements, for those that only may be so, and for those of unsure sign."""
+        x = self.bounds
+        perhaps = self._is_special & ((x.lo < x.hi) | (x.nan & (x.lo == x.hi)))
+        unsure = (x.lo < x.hi) & (x.lo <= 0) & (x.hi >= 0)
+        return self._is_special.astype(np.float32), perhaps.astype(np.float32), unsure.astype(np.float32)
+
+
+_Tiles = Iterator[tuple[Bilinear, _Part, _Part]]
+
+
+def _tiles(
+    pairs: Sequence[tuple[Factor, Factor]], kept: Sequence[int], sizes: Sequence[int]
+) -> Iterator[tuple[tuple[slice, ...], _Tiles]]:
+    """Each block of the result, with the tiles that add up to it."""
+    block = tile(sizes, pairs[0][0].dims, pairs[0][1].dims, kept)
+    latest: dict[Factor, tuple[list[range], _Part]] = {}
+
+    def part(factor: Factor, box: Box) -> _Part:
+        spans = [box[dim] for dim in factor.dims]
+        if factor not in latest or latest[factor][0] != spans:
+            latest.pop(factor, None)
+            latest[factor] = spans, _Part(*factor.over(box))
+        return latest[factor][1]
+
+    def inside(outer: Box) -> _Tiles:
+        summed = [dim for dim in range(len(sizes)) if dim not in kept]
+        for box in current().in_turn(iteration.boxes(outer, block, summed)):
+            for a, b in pairs:
+                x, y = part(a, box), part(b, box)
+                yield Bilinear(x.map, y.map, kept, [len(span) for span in box]), x, y
+
+    for outer in iteration.boxes(iteration.whole(sizes), block, kept):
+        yield iteration.slices(tuple(outer[dim] for dim in kept)), inside(outer)
+
+
+def _poison(product: Bilinear, a: Tensor, b: Tensor) -> Array | None:
     found = []
     for position, x in enumerate((a, b)):
         if x.poison is not None and (cause := x.poison.max()):
             marks = [np.ones(a.shape, np.float32), np.ones(b.shape, np.float32)]
             marks[position] = (x.poison != 0).astype(np.float32)
             found.append(np.where(product(*marks) > 0, cause, np.uint16(0)))
-    return found
+    return merge_poison(found)
 
 
-def _integers(product: _Bilinear, a: Tensor, b: Tensor, start: Tensor) -> Tensor:
-    type_ = ints.type_of(start)
-    x, y = (ints.read(t.data, type_, Reading.SIGNED) for t in (a, b))
-    largest = product.terms * math.prod(max(-int(t.min()), int(t.max())) for t in (x, y))
-    # Every partial sum is an integer that the float type holds, so BLAS is exact. Otherwise int64 wraps.
-    dtype = np.float32 if largest <= 2**24 else np.float64 if largest <= 2**53 else np.int64
-    sums = product(*_converted(x, y, dtype)).astype(np.int32 if largest < 2**31 else np.int64)
-    total = Tensor(type_, ints.wrap(sums, type_))
-    if a.bounds is not None or b.bounds is not None:
-        (x_size, x_off), (y_size, y_off) = _deviation(a, x), _deviation(b, y)
-        off = product(x_off, y_size + y_off) + product(x_size, y_off)
-        unknown = off >= 2.0 ** min(type_.width - 1, 52)
-        off = np.where(unknown, 0, off).astype(np.int64)
-        bounds = IntBounds(ints.wrap(sums - off, type_), ints.wrap(sums + off, type_))
-        total = derived(type_, total.data, (), ints.everything_where(unknown, bounds, type_))
-    return ints.add(total, start)
+def _integers(total: Tensor, tiles: _Tiles) -> Tensor:
+    type_ = ints.type_of(total)
+    for product, *parts in tiles:
+        a, b = (_settled(part.tensor) for part in parts)
+        x, y = (ints.read(t.data, type_, Reading.SIGNED) for t in (a, b))
+        largest = product.terms * math.prod(max(-int(t.min()), int(t.max())) for t in (x, y))
+        # Every partial sum is an integer that the float type holds, so BLAS is exact. Otherwise int64 wraps.
+        dtype = np.float32 if largest <= 2**24 else np.float64 if largest <= 2**53 else np.int64
+        sums = product(x.astype(dtype), y.astype(dtype)).astype(np.int32 if largest < 2**31 else np.int64)
+        bounds = None
+        if a.bounds is not None or b.bounds is not None:
+            (x_size, x_off), (y_size, y_off) = _deviation(a, x), _deviation(b, y)
+            off = product(x_off, y_size + y_off) + product(x_size, y_off)
+            unknown = off >= 2.0 ** min(type_.width - 1, 52)
+            off = np.where(unknown, 0, off).astype(np.int64)
+            bounds = IntBounds(ints.wrap(sums - off, type_), ints.wrap(sums + off, type_))
+            bounds = ints.everything_where(unknown, bounds, type_)
+        terms = derived(type_, ints.wrap(sums, type_), (), bounds).tainted_by([_poison(product, a, b)])
+        total = ints.add(total, terms)
+    return total
+
+
+def _settled(x: Tensor) -> Tensor:
+    """Integers that rounding may move by one, as the current execution finds them."""
+    run = current()
+    if run.settings.execution is None or x.bounds is None:
+        return x
+    lo, hi = ints.ends(x, Reading.SIGNED)
+    if (hi.astype(np.float64) - lo > 1).any():
+        return x
+    return Tensor(
+        x.type, np.where(run.random.random(x.shape, np.float32) < 0.5, x.bounds.lo, x.bounds.hi), x.poison
+    )
 
 
 def _deviation(x: Tensor, value: Array) -> tuple[Array, Array]:
@@ -157,47 +272,25 @@ def _deviation(x: Tensor, value: Array) -> tuple[Array, Array]:
     )
 
 
-def _floats(product: _Bilinear, a: Tensor, b: Tensor, start: Tensor) -> Tensor:
-    type_ = floats.type_of(start)
-    x, y = _converted(a.data, b.data, np.float64)
-    sums = product(x, y)
-    first = start.map(_distinct)
-    starts_from_data = first.bounds is not None or floats.wide(first).any()
-    bounds = None
-    if (accuracy := current().settings.accuracy) is not None:
-        spread = _spread(product, _as_read(a, x), _as_read(b, y), (x, y, sums), type_.precision)
-        if spread is None:  # only the terms themselves can tell what their infinities and NaNs do
-            bounds = intervals.float_bounds(_term_by_term(product, a, b, start))
-        else:
-            if starts_from_data:
-                spread += Spread.of(intervals.operand(first), ())
-            bounds = spread.bounds(type_, ulps=accuracy.accumulation_ulps)
-    value = _refined(product, x, y, sums) if type_ == F64 else sums
-    return floats.result(type_, value + floats.wide(first) if starts_from_data else value, (), bounds)
+def _floats(start: Tensor, tiles: _Tiles) -> Tensor:
+    type_, settings, total = floats.type_of(start), current().settings, Sum(start, contraction=True)
+    for product, x, y in tiles:
+        if (
+            factors := floats.type_of(x.tensor)
+        ) != type_ and not x.reach.max() * y.reach.max() <= factors.max:
+            raise ProductsMayOverflow
+        sums, summands = np.zeros(()), None
+        if settings.execution is None or settings.accuracy is not None:
+            sums = product(x.values, y.values)
+            summands = None if settings.accuracy is None else _summands(product, x, y, sums, type_)
+            sums = _refined(product, x.values, y.values, sums) if type_ == F64 else sums
+        total.include(sums, summands, _poison(product, x.tensor, y.tensor))
+        if settings.execution is not None:
+            total.execute(partial(_executed, product, x, y, type_))
+    return total.total()
 
 
-def _converted(x: Array, y: Array, dtype: DTypeLike) -> tuple[Array, Array]:
-    """In one allocation: malloc keeps it for the next call, where it would hand two smaller ones back to the
-    system, and faulting their pages in again costs half as much as the product."""
-    both = np.empty(x.size + y.size, dtype)
-    first, second = both[: x.size].reshape(x.shape), both[x.size :].reshape(y.shape)
-    first[...], second[...] = x, y
-    return first, second
-
-
-def _distinct(array: Array) -> Array:
-    """Without the repeats of a broadcast view, such as a filled accumulator."""
-    return array[(*(slice(None) if stride else slice(1) for stride in array.strides), ...)]
-
-
-def _as_read(tensor: Tensor, wide: Array) -> FloatBounds:
-    if tensor.bounds is not None:
-        return intervals.operand(tensor)
-    never = np.zeros((), np.bool_)  # a NaN shows in the sums
-    return intervals.attainable(FloatBounds(wide, wide, never, never), floats.type_of(tensor))
-
-
-def _refined(product: _Bilinear, x: Array, y: Array, sums: Array) -> Array:
+def _refined(product: Bilinear, x: Array, y: Array, sums: Array) -> Array:
     """Float64 products summed in more than float64: the factors' leading bits multiply and add exactly."""
     bits = (53 - product.terms.bit_length()) // 2
     heads = []
@@ -209,62 +302,111 @@ def _refined(product: _Bilinear, x: Array, y: Array, sums: Array) -> Array:
     return np.where(np.isfinite(refined), refined, sums)
 
 
-def _spread(
-    product: _Bilinear, a: FloatBounds, b: FloatBounds, reference: tuple[Array, Array, Array], precision: int
-) -> Spread | None:
+def _summands(product: Bilinear, x: _Part, y: _Part, sums: Array, type_: FloatType) -> Summands:
     """By the reference's sums, the sums of magnitudes, and how far uncertain factors can move them."""
-    x, y, sums = reference
-    x_size, y_size = np.abs(x), np.abs(y)
-    mass = product(x_size, y_size)
-    drift: Array | float = 0.0
-    if a.lo is not a.hi:
-        x_off = np.maximum(x - a.lo, a.hi - x)
-        drift = product(x_off, y_size)
-        x_size = x_size + x_off
-    if b.lo is not b.hi:
-        y_off = np.maximum(y - b.lo, b.hi - y)
-        drift = drift + product(x_size, y_off)
-        y_size = y_size + y_off
-    if a.nan.any() or b.nan.any() or not math.isfinite(mass.max() + np.max(drift)):
-        return None
+    ordinary = x.is_finite and y.is_finite
+    sums = sums if ordinary else product(x.finite, y.finite)
+    mass = product(x.spans, y.spans)
+    drifts = [product(x.offsets, y.sizes)] if x.offsets is not None else []
+    drifts += [product(x.reach, y.offsets)] if y.offsets is not None else []
+    count = np.asarray(product.terms)
+    if x.is_sparse or y.is_sparse:
+        count = product(*(((z.reach != 0) | (z.spans != 0)).astype(np.float32) for z in (x, y))).astype(
+            np.float64
+        )
 
-    count: Array | int = product.terms
-    if any(
-        2 * np.count_nonzero(size.ravel()[:: 1 + size.size // 999]) < min(size.size, 999)
-        for size in (x_size, y_size)
-    ):
-        count = product((x_size != 0).astype(np.float32), (y_size != 0).astype(np.float32)).astype(np.float64)
-    positive = (mass + sums) / 2
-    negative = np.maximum(mass - positive, 0)
-    spread = Spread(sums, sums, np.maximum(positive, 0), negative, np.zeros(()), count)
     # A few factors usually show that no sum is exact, and spare the look at all of them.
-    for sample in (slice(64), slice(None)):
-        step = np.prod([quantum(factor.flat[sample]).min() for factor in (x, y)])
-        if not (mass <= step * 2.0 ** (precision + 1)).any():
-            break
-    else:
-        spread = replace(spread, quantum=np.where(np.asarray(drift) > 0, 0, step))
-    if isinstance(drift, float):
-        return spread
-    return spread + Spread(-drift, drift, drift, drift, np.asarray(np.inf), 0)
+    step, room = INEXACT, 2.0 ** (type_.precision + 1)
+    may_be_exact = not current().may(Liberty.INEXACT_CONTRACTIONS)
+    if may_be_exact and (mass <= x.first_quantum * y.first_quantum * room).any():
+        step = np.asarray(x.quantum * y.quantum)
+    if (factors := floats.type_of(x.tensor)) != type_:  # each product may be rounded to the factors' type
+        exact = step >= factors.min_normal and x.reach.max() * y.reach.max() <= step * 2.0**factors.precision
+        if drifts or not exact:
+            most = mass + sum(drifts)
+            drifts.append(
+                most * factors.unit_roundoff * (1 + 2.0**-10) + np.minimum(most, count * factors.min_normal)
+            )
+
+    lo = hi = sums
+    positive = mass / 2 + sums / 2
+    negative = mass - positive
+    if drifts:
+        drift = sum(drifts[1:], drifts[0])
+        lo, hi, positive, negative = sums - drift, sums + drift, positive + drift, negative + drift
+        step = step if step is INEXACT else np.where(drift > 0, 0, step)
+    summands = Summands(lo, hi, positive, negative, step, count)
+    return summands if ordinary else summands._replace(special=_specials(product, x, y))
 
 
-def _term_by_term(product: _Bilinear, a: Tensor, b: Tensor, start: Tensor) -> Tensor:
-    sizes, summed = product.sizes, tuple(product.summed)
+def _specials(product: Bilinear, x: _Part, y: _Part) -> Array:
+    outcome = product(x.signs(), y.signs())
+    flags = specials(FloatBounds(outcome, outcome, np.isnan(outcome), NOWHERE))
+    (x_special, x_perhaps, x_unsure), (y_special, y_perhaps, y_unsure) = x.doubts(), y.doubts()
+    doubts = [
+        (x_special, y_unsure),
+        (x_unsure, y_special),
+        (x_perhaps, np.ones_like(y_special)),
+        (np.ones_like(x_special), y_perhaps),
+    ]
+    anything = np.uint8(Special.MAY_BE_NAN | Special.MAY_BE_INF | Special.MAY_BE_NEG_INF)
+    for a, b in doubts:
+        if a.any() and b.any():
+            flags = np.where(product(a, b) > 0, anything, flags)
+    return flags
+
+
+def _executed(product: Bilinear, x: _Part, y: _Part, type_: FloatType, total: Array) -> Array:
+    execution, factors = current().settings.execution, floats.type_of(x.tensor)
+    total = _in_order(product, x.drawn, y.drawn, factors, type_, total)
+    if execution is not None and execution.hoists and (x.spans is not x.sizes or y.spans is not y.sizes):
+        # Each of the two hoisted sums errs as one of half the spans does.
+        a, b = (z.drawn if z.spans is z.sizes else (z.spans / 2).astype(z.drawn.dtype) for z in (x, y))
+        error = _in_order(product, a, b, factors, type_, np.zeros(total.shape)) - product(
+            a.astype(np.float64), b
+        )
+        total = total + np.where(np.isfinite(error), error, 0)
+    return total
+
+
+def _in_order(
+    product: Bilinear, x: Array, y: Array, factors: FloatType, type_: FloatType, total: Array
+) -> Array:
+    """`total` plus the products, really added up as the current execution does it."""
     run = current()
-    loops = range(len(sizes))
-    block = iteration.extents(sizes, sorted(product.kept if run.settings.sequential else loops, reverse=True))
-    run.step(iteration.count_boxes(sizes, block))
-    output = Window(AffineMap.selecting(len(sizes), product.kept))
-    canvas = Canvas.blank(start.type, start.shape)
-    for outer in iteration.boxes(iteration.whole(sizes), block, product.kept):
-        total = output.of(start, outer)
-        accumulator = Sum(total)
-        for box in iteration.boxes(outer, block, summed):
-            terms = floats.multiply(product.a.of(a, box), product.b.of(b, box))
-            if run.settings.sequential:
-                total = floats.add(total, terms)
-            else:
-                accumulator.add(terms.broadcast_to([len(span) for span in box]), summed)
-        canvas.write(*output.placed(total if run.settings.sequential else accumulator.total(), outer))
-    return canvas.snapshot()
+    execution = run.settings.execution
+    assert execution is not None
+    left, right, layout = product.matrices(x, y, as_written=True)
+    turns, tile = (
+        execution.turns(product.terms, run.random),
+        execution.tile if product.terms >= 8 * execution.tile else 1,
+    )
+    left, right = left[..., turns], right[:, turns]
+    total = layout.undone(total).reshape(len(left), left.shape[1], right.shape[2])
+    truncating = run.may(Liberty.TRUNCATES_CONTRACTIONS)
+    totals = np.empty(total.shape, np.float64)
+    for part in iteration.cuts(total.shape, keeping=[2]):
+        a, b, sums = left[part[:2]], right[part[0]], total[part]
+        at_once = tile * max(1, iteration.BLOCK * 4 // sums.size)
+        for first in range(0, product.terms, at_once):
+            span = slice(first, first + at_once)
+            terms = _products(a[..., span], b[:, span], tile)
+            sums = execution.added(
+                sums,
+                terms if factors == type_ else narrow(terms, factors).astype(terms.dtype),
+                type_,
+                truncating=truncating,
+            )
+        totals[part] = sums
+    return layout(totals)
+
+
+def _products(a: Array, b: Array, tile: int) -> Array:
+    """The terms of a product of matrices, each the sum of `tile` of them, along a new first axis."""
+    if tile == 1:
+        return np.multiply(np.moveaxis(a, 2, 0)[..., None], np.moveaxis(b, 1, 0)[:, :, None], order="C")
+    starts = range(0, a.shape[2], tile)
+    terms = np.empty((len(starts), len(a), a.shape[1], b.shape[2]), a.dtype)
+    for term, k in zip(terms, starts, strict=True):
+        np.matmul(a[..., k : k + tile], b[:, k : k + tile], out=term)
+    return terms

@@ -3,21 +3,36 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from refinterp.interpreter import floats, intervals, ints
+from refinterp.interpreter import floats, intervals, ints, summation
 from refinterp.interpreter.context import current
 from refinterp.interpreter.ints import Reading
 from refinterp.interpreter.rounding import Rounding, integers_for, narrow, snap
-from refinterp.interpreter.tensor import FloatBounds, IntBounds, Tensor, derived, rearrange
+from refinterp.interpreter.tensor import (
+    EVERYWHERE,
+    NOWHERE,
+    FloatBounds,
+    IntBounds,
+    Tensor,
+    any_of,
+    derived,
+    rearrange,
+    stack,
+)
 from refinterp.ir.types import Array, ComplexType, ElementType, FloatType, IntType, int_type
 
-_FALSE = np.zeros((), np.bool_)
+
+def _converted(x: FloatBounds, to: FloatType) -> FloatBounds:
+    """A rounding to 8 bits or fewer is what the program means, so no compiler may skip it as excess."""
+    bounds = intervals.rounded(x, to)
+    return intervals.stored(bounds, to) if to.width <= 8 and not floats.may("contract") else bounds
 
 
 def float_to_float(x: Tensor, to: ElementType, mode: Rounding = Rounding.NEAREST_EVEN) -> Tensor:
     assert isinstance(to, FloatType)
     if x.type == to:
         return x
-    bounds = None
+    source, value, bounds = floats.type_of(x), floats.wide(x), None
+    widens = to.precision >= source.precision and to.max >= source.max and to.has_inf and to.width >= 16
     if floats.tracking():
         bounds = intervals.operand(x)
         if mode is not Rounding.NEAREST_EVEN:
@@ -28,8 +43,10 @@ def float_to_float(x: Tensor, to: ElementType, mode: Rounding = Rounding.NEAREST
             bounds = intervals.anything_where(
                 ~(bounds.lo > 0), bounds._replace(lo=lo, hi=np.maximum(bounds.hi, lo))
             )
-        bounds = intervals.simplest(intervals.rounded(bounds, to))
-    value = floats.wide(x)
+        if to.precision > source.precision:  # a wider addend cannot join a narrower sum
+            bounds = summation.forgotten(bounds) if summation.offset_reach(bounds) is None else bounds
+        exact = widens and x.bounds is None
+        bounds = intervals.simplest(intervals.attainable(bounds, to) if exact else _converted(bounds, to))
     converted = derived(to, narrow(value, to, mode), (x,), bounds)
     return converted if to.has_nan else converted.poison_where(np.isnan(value), f"{to} has no NaN")
 
@@ -38,11 +55,11 @@ def int_to_float(x: Tensor, to: ElementType, reading: Reading = Reading.SIGNED) 
     assert isinstance(to, FloatType)
     value = integers_for(ints.read(x.data, ints.type_of(x), reading), to)
     bounds = None
-    if floats.tracking():
+    if floats.tracking() and (x.bounds is not None or x.type.width > to.precision or to.width < 16):
         lo, hi = (
             (value, value) if x.bounds is None else (integers_for(end, to) for end in ints.ends(x, reading))
         )
-        bounds = intervals.rounded(FloatBounds(lo, hi, _FALSE, _FALSE), to)
+        bounds = _converted(FloatBounds(lo, hi, NOWHERE, NOWHERE), to)
     return floats.result(to, value, (x,), bounds)
 
 
@@ -56,19 +73,23 @@ def float_to_int(
     dtype = np.dtype(np.int64 if signed else np.uint64)
 
     def converted(value: Array) -> tuple[Array, Array]:
-        whole = np.trunc(value)
+        if float(least) - 1 < float(value.min(initial=0)) and float(value.max(initial=0)) < greatest + 1:
+            return ints.wrap(value.astype(np.int32 if greatest < 2**31 else dtype), to), EVERYWHERE
+        whole = np.trunc(value.astype(np.float64))
         above = whole >= float(greatest + 1)  # a power of two, so exact where `greatest` is not
         fits = (whole >= float(least)) & ~above
         nearest = np.where(above, dtype.type(greatest), dtype.type(least if saturate else 0))
         return ints.wrap(np.where(fits, np.where(fits, whole, 0).astype(dtype), nearest), to), fits
 
-    value = x.data.astype(np.float64)
+    value = floats.wide(x)
+    if saturate and to.width < 24:
+        value = np.clip(value, least, greatest)
     data, fits = converted(value)
-    bounds, may_fail = None, _FALSE
+    bounds, may_fail = None, NOWHERE
     if floats.tracking():
         source = intervals.operand(x)
         (lo, lo_fits), (hi, hi_fits) = converted(source.lo), converted(source.hi)
-        may_fail = source.nan if saturate else source.nan | ~(lo_fits & hi_fits)
+        may_fail = source.nan if saturate else any_of(source.nan, ~lo_fits, ~hi_fits)
         bounds = IntBounds(lo, hi) if (lo != hi).any() else None
     result = derived(to, data, (x,), bounds)
     result = result.poison_where(np.isnan(value) if saturate else ~fits, f"the value does not fit {to}")
@@ -110,7 +131,7 @@ def from_bits(x: Tensor, to: IntType | FloatType) -> Tensor:
         lo_bits, hi_bits = (ints.read(end, type_, Reading.SIGNED) for end in (x.bounds.lo, x.bounds.hi))
         one_run = (lo_bits <= hi_bits) & ((lo_bits < 0) == (hi_bits < 0)) & ~np.isnan(lo)
         bounds = intervals.anything_where(
-            ints.uncertain(x) & ~one_run, FloatBounds(lo, hi, np.isnan(lo), _FALSE)
+            ints.uncertain(x) & ~one_run, FloatBounds(lo, hi, np.isnan(lo), NOWHERE)
         )
     return derived(to, value(x.data), (x,), bounds)
 
@@ -134,12 +155,11 @@ def repack(x: Tensor, to: ElementType) -> Tensor:
     source, target = ints.type_of(bits), int_type(to.width)
     if source != target:
         unit = int(np.gcd(source.width, target.width))
-        pieces = ints.shift_right(
-            bits[:, None], Tensor(source, ints.wrap(np.arange(0, source.width, unit), source))
-        )
-        groups = ints.resize(pieces, int_type(unit)).reshape((-1, target.width // unit))
-        bits = ints.number(target, 0)
-        for position in range(groups.shape[1]):
+        shifted = (ints.shift_right(bits, ints.number(source, n)) for n in range(0, source.width, unit))
+        pieces = stack([ints.resize(piece, int_type(unit)) for piece in shifted], -1)
+        groups = pieces.reshape((-1, target.width // unit))
+        bits = ints.resize(groups[:, 0], target, Reading.UNSIGNED)
+        for position in range(1, groups.shape[1]):
             piece = ints.resize(groups[:, position], target, Reading.UNSIGNED)
             bits = ints.add(bits, ints.shift_left(piece, ints.number(target, position * unit)))
     return from_bits(bits, to)
@@ -153,7 +173,7 @@ def parts(z: Tensor) -> tuple[Tensor, Tensor]:
     def part(name: str) -> Tensor:
         bounds = z.bounds
         if isinstance(bounds, FloatBounds):
-            bounds = bounds._replace(lo=getattr(bounds.lo, name), hi=getattr(bounds.hi, name))
+            bounds = FloatBounds(getattr(bounds.lo, name), getattr(bounds.hi, name), bounds.nan, bounds.loose)
         return derived(type_.part, getattr(z.data, name).astype(type_.part.dtype), (z,), bounds)
 
     return part("real"), part("imag")
@@ -174,7 +194,10 @@ def from_parts(real: Tensor, imaginary: Tensor) -> Tensor:
         x, y = intervals.float_bounds(real), intervals.float_bounds(imaginary)
         wide = np.complex128
         bounds = FloatBounds(
-            complex_array(x.lo, y.lo, wide), complex_array(x.hi, y.hi, wide), x.nan | y.nan, x.loose | y.loose
+            complex_array(x.lo, y.lo, wide),
+            complex_array(x.hi, y.hi, wide),
+            any_of(x.nan, y.nan),
+            any_of(x.loose, y.loose),
         )
     return derived(type_, complex_array(real.data, imaginary.data, type_.dtype), (real, imaginary), bounds)
 
@@ -185,4 +208,9 @@ def as_stored(x: Tensor) -> Tensor:
         return x
     if isinstance(x.type, ComplexType):
         return from_parts(*map(as_stored, parts(x)))
-    return derived(x.type, x.data, (x,), intervals.stored(x.bounds, floats.type_of(x)))
+    bounds = intervals.stored(x.bounds, floats.type_of(x))
+    if x.type.width <= 32:  # half the room holds them exactly
+        bounds = bounds._replace(
+            lo=bounds.lo.astype(np.float32, copy=False), hi=bounds.hi.astype(np.float32, copy=False)
+        )
+    return derived(x.type, x.data, (x,), bounds)

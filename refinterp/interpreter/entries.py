@@ -12,6 +12,7 @@ from refinterp.interpreter.buffers import Binding
 from refinterp.interpreter.context import Cause, Run, Settings, running
 from refinterp.interpreter.convert import as_stored
 from refinterp.interpreter.evaluator import Frame
+from refinterp.interpreter.iteration import each
 from refinterp.interpreter.operands import shaped
 from refinterp.interpreter.tensor import Tensor, tidied
 from refinterp.ir.nodes import Operation, Value
@@ -26,6 +27,8 @@ class Evaluation:
     math: frozenset[str]  # the rows of the accuracy table that the bounds lean on
     failed_expectations: tuple[str, ...]  # of `check.expect_*` ops
     wide_index: bool  # tracked with the bounds: whether a target with a 32-bit `index` may rightly differ
+    sums: bool  # whether a float sum had an order to choose
+    steps: int
 
 
 def evaluate(entry: Entry, inputs: Sequence[Array], settings: Settings = Settings()) -> Evaluation:  # noqa: B008
@@ -33,10 +36,8 @@ def evaluate(entry: Entry, inputs: Sequence[Array], settings: Settings = Setting
     with running(Run(settings, entry.function)) as run:
         admit(entry.function, entry.scopes)
         try:
-            results = _results(run, entry, inputs)
-            stored = tuple(tidied(as_stored(result)) for result in results)
-        except MemoryError:
-            raise LimitError(f"{run.op.location}: {run.op.name} ran out of memory") from None
+            with settings.limited(lambda: f"{run.op.location}: {run.op.name}"):
+                stored = tuple(map(_stored, _results(run, entry, inputs)))
         except RecursionError:
             raise LimitError(f"{run.op.location}: calls and regions are nested too deeply") from None
         except (ValueError, IndexError) as error:
@@ -45,7 +46,20 @@ def evaluate(entry: Entry, inputs: Sequence[Array], settings: Settings = Setting
                 raise
             run.undefined(f"an unranked operand has a rank that does not fit the op ({error})")
     causes = {number: cause for cause, number in run.causes.items()}
-    return Evaluation(stored, causes, frozenset(run.math), tuple(run.failed_expectations), run.wide_index)
+    return Evaluation(
+        stored,
+        causes,
+        frozenset(run.math),
+        tuple(run.failed_expectations),
+        run.wide_index,
+        run.sums,
+        run.steps,
+    )
+
+
+def _stored(result: Tensor) -> Tensor:
+    result = tidied(result.settled())
+    return each(as_stored, result) if result.bounds else result
 
 
 def _has_unranked_operand(op: Operation) -> bool:
@@ -56,10 +70,12 @@ def _results(run: Run, entry: Entry, inputs: Sequence[Array]) -> Sequence[Tensor
     given: dict[Value | None, Any] = {}
     for port, array in zip(entry.inputs, inputs, strict=True):
         tensor = Tensor(element_of(port.type), np.asarray(array))
+        run.memory.note(tensor.data)
         given[port.value] = tensor if port.access is None else Binding(tensor)
     for port in entry.results:
         if port.access is not None:
             given.setdefault(port.value, Binding())
+    run.hold(0)
     run.interface = given
 
     arguments = [given.get(argument) for argument in entry.function.regions[0].blocks[0].arguments]

@@ -1,30 +1,13 @@
 """The real functions that several dialects share. Their accuracy is in `accuracy`, under the same names."""
 
-import math
-from collections.abc import Callable
-
 import numpy as np
 
+from refinterp.interpreter import error_function
 from refinterp.interpreter.floats import Function
 from refinterp.interpreter.intervals import anything_where, is_range
-from refinterp.interpreter.rounding import round_half_away
+from refinterp.interpreter.rounding import patched, round_half_away
 from refinterp.interpreter.tensor import FloatBounds
 from refinterp.ir.types import Array
-
-
-def _from_libm(function: Callable[[float], float]) -> Callable[[Array], Array]:
-    """numpy has no error function."""
-    return lambda x: np.fromiter(map(function, np.ravel(x).tolist()), np.float64).reshape(np.shape(x))
-
-
-def patched(value: Array, lanes: Array, function: Callable[..., Array], *operands: Array) -> Array:
-    """`value`, with `function` of the operands in its place in a few awkward `lanes`."""
-    if not lanes.any():
-        return value
-    value = np.array(value)
-    lanes = np.broadcast_to(lanes, value.shape)
-    value[lanes] = function(*(np.broadcast_to(x, value.shape)[lanes] for x in operands))
-    return value
 
 
 def _power(x: Array, y: Array) -> Array:
@@ -43,6 +26,8 @@ def _sigmoid(x: Array) -> Array:
 
 def _wave(y: FloatBounds, x: FloatBounds) -> FloatBounds:
     """The second derivative is at most 1, which bounds how far the curve leaves its chord."""
+    if x.lo is x.hi:
+        return y
     ranged, bulge = is_range(x), (x.hi - x.lo) ** 2 / 8
     lo, hi = (
         np.where(ranged, np.fmax(y.lo - bulge, -1), y.lo),
@@ -79,35 +64,35 @@ def _sign_of_nan(y: FloatBounds, magnitude: FloatBounds, sign: FloatBounds) -> F
 acos = Function("acos", np.arccos, turns=(-1, 1))
 acosh = Function("acosh", np.arccosh, turns=(1,))
 asin = Function("asin", np.arcsin, turns=(-1, 1))
-asinh = Function("asinh", np.arcsinh)
-atan = Function("atan", np.arctan)
+asinh = Function("asinh", np.arcsinh, rises=True)
+atan = Function("atan", np.arctan, rises=True)
 atan2 = Function("atan2", np.arctan2, turns=(0,))
 atanh = Function("atanh", np.arctanh, turns=(-1, 1))
-cbrt = Function("cbrt", np.cbrt)
+cbrt = Function("cbrt", np.cbrt, rises=True)
 cos = Function("cos", np.cos, between=_wave)
 cosh = Function("cosh", np.cosh, turns=(0,))
-erf = Function("erf", _from_libm(math.erf))
-erfc = Function("erfc", _from_libm(math.erfc))
-exp = Function("exp", np.exp)
-exp2 = Function("exp2", np.exp2)
-expm1 = Function("expm1", np.expm1)
+erf = Function("erf", error_function.erf, rises=True)
+erfc = Function("erfc", error_function.erfc)
+exp = Function("exp", np.exp, rescales=True, rises=True)
+exp2 = Function("exp2", np.exp2, rises=True)
+expm1 = Function("expm1", np.expm1, rises=True)
 log = Function("log", np.log, turns=(0,))
 log10 = Function("log10", np.log10, turns=(0,))
 log1p = Function("log1p", np.log1p, turns=(-1,))
 log2 = Function("log2", np.log2, turns=(0,))
 power = Function("pow", _power, turns=(0, 1), between=_negative_base, signals=True)
 rsqrt = Function("rsqrt", lambda x: 1 / np.sqrt(x), turns=(0,))
-sigmoid = Function("sigmoid", _sigmoid)
+sigmoid = Function("sigmoid", _sigmoid, rises=True)
 sin = Function("sin", np.sin, between=_wave)
-sinh = Function("sinh", np.sinh)
+sinh = Function("sinh", np.sinh, rises=True)
 sqrt = Function("sqrt", np.sqrt, turns=(0,), exact=True)
 tan = Function("tan", np.tan, between=_poles)
-tanh = Function("tanh", np.tanh)
+tanh = Function("tanh", np.tanh, rises=True)
 
-ceil = Function("ceil", np.ceil, exact=True)
+ceil = Function("ceil", np.ceil, exact=True, rises=True)
 copysign = Function("copysign", np.copysign, turns=(0,), between=_sign_of_nan, exact=True)
-floor = Function("floor", np.floor, exact=True)
+floor = Function("floor", np.floor, exact=True, rises=True)
 remainder = Function("rem", np.fmod, turns=(0,), between=_sawtooth, exact=True)
-round_away = Function("round", round_half_away, exact=True)
-round_even = Function("roundeven", np.rint, exact=True)
-trunc = Function("trunc", np.trunc, exact=True)
+round_away = Function("round", round_half_away, exact=True, rises=True)
+round_even = Function("roundeven", np.rint, exact=True, rises=True)
+trunc = Function("trunc", np.trunc, exact=True, rises=True)

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from refinterp.interpreter.context import current
-from refinterp.interpreter.tensor import IntBounds, Tensor, bounds_of, derived
+from refinterp.interpreter.tensor import EVERYWHERE, NOWHERE, IntBounds, Tensor, bounds_of, derived, distinct
 from refinterp.ir.types import I1, INDEX, Array, ElementType, IntType
 
 _FEW = 4  # a range of at most this many values is tried value by value
@@ -57,7 +57,8 @@ def wrap(values: Array, type_: IntType) -> Array:
 
 def number(type_: ElementType, value: int) -> Tensor:
     assert isinstance(type_, IntType)
-    return Tensor(type_, wrap(np.asarray(value, object), type_))
+    fits = type_.width > 1 and 0 <= value < 1 << type_.width - 1
+    return Tensor(type_, np.asarray(value, type_.dtype) if fits else wrap(np.asarray(value, object), type_))
 
 
 def exactly(*arrays: Array) -> list[Array]:
@@ -96,6 +97,22 @@ def uncertain(x: Tensor) -> Array:
     return np.zeros((), np.bool_) if x.bounds is None else np.asarray(x.bounds.lo != x.bounds.hi)
 
 
+def span(x: Tensor, reading: Reading) -> tuple[int, int]:
+    """A number that no element is below, and one that none is above."""
+    lo, hi = ends(x, reading)
+    return (
+        (int(distinct(lo).min()), int(distinct(hi).max())) if lo.size > 1 else (int(lo.sum()), int(hi.sum()))
+    )
+
+
+def note_wide_index(tensors: Sequence[Tensor], reading: Reading) -> None:
+    run = current()
+    if run.settings.accuracy is not None and not run.wide_index:
+        least = 0 if reading is Reading.UNSIGNED else -(2**31)
+        indices = (x for x in tensors if x.type == INDEX)
+        run.wide_index = not all(within(x, least, 2**31 - 1).all() for x in indices)
+
+
 @dataclass(frozen=True)
 class Function:
     """An integer function. `evaluate` gets numpy integers, or Python's where those could overflow."""
@@ -108,17 +125,10 @@ class Function:
         type_ = to or type_of(operands[0])
         data = wrap(self.evaluate(*(read(x.data, type_of(x), self.reading) for x in operands)), type_)
         if INDEX in (type_, operands[0].type):
-            self._note_wide_index(operands, Tensor(type_, data))
+            note_wide_index([*operands, Tensor(type_, data)], self.reading)
         if all(x.bounds is None for x in operands):
             return derived(type_, data, operands)
         return derived(type_, data, operands, self._bounds(operands, data, type_))
-
-    def _note_wide_index(self, operands: Sequence[Tensor], result: Tensor) -> None:
-        run = current()
-        if run.settings.accuracy is not None and not run.wide_index:
-            least = 0 if self.reading is Reading.UNSIGNED else -(2**31)
-            indices = [x for x in (*operands, result) if x.type == INDEX]
-            run.wide_index = not all(within(x, least, 2**31 - 1).all() for x in indices)
 
     def _bounds(self, operands: Sequence[Tensor], data: Array, type_: IntType) -> IntBounds | None:
         lanes = np.broadcast_to(reduce(np.logical_or, map(uncertain, operands)), data.shape)
@@ -158,17 +168,31 @@ def overflows(
     evaluate: Callable[..., Array], operands: Sequence[Tensor], type_: IntType, reading: Reading
 ) -> Array:
     """Where the exact result of a monotonic function does not, or may not, fit `type_`."""
-    lo, hi = Function(evaluate, reading, monotonic=True).extremes(operands)
     least, greatest = type_.limits(signed=reading is Reading.SIGNED)
-    return np.asarray((lo < least) | (hi > greatest), np.bool_)
+    spans = [[np.array([end], object) for end in span(x, reading)] for x in operands]
+    if all(least <= evaluate(*corner)[0] <= greatest for corner in product(*spans)):
+        return NOWHERE
+
+    def exact(*tensors: Tensor) -> Array:
+        lo, hi = Function(evaluate, reading, monotonic=True).extremes(tensors)
+        return np.asarray((lo < least) | (hi > greatest), np.bool_)
+
+    if type_.width <= 32 or not isinstance(evaluate, np.ufunc) or any(x.bounds for x in operands):
+        return exact(*operands)
+    # Python's integers are slow, and float64 tells all but the closest calls.
+    estimate = np.asarray(evaluate(*(read(x.data, type_of(x), reading).astype(np.float64) for x in operands)))
+    outside = np.array((estimate < least) | (estimate > greatest))
+    close = np.minimum(np.abs(estimate - float(least)), np.abs(estimate - float(greatest))) <= 2.0**14
+    outside[close] = exact(*(x.broadcast_to(close.shape)[close] for x in operands))
+    return outside
 
 
-add = Function(operator.add, monotonic=True)
-subtract = Function(operator.sub, monotonic=True)
-multiply = Function(operator.mul, monotonic=True)
-bitwise_and = Function(operator.and_)
-bitwise_or = Function(operator.or_)
-bitwise_xor = Function(operator.xor)
+add = Function(np.add, monotonic=True)
+subtract = Function(np.subtract, monotonic=True)
+multiply = Function(np.multiply, monotonic=True)
+bitwise_and = Function(np.bitwise_and)
+bitwise_or = Function(np.bitwise_or)
+bitwise_xor = Function(np.bitwise_xor)
 maximum = Function(np.maximum, Reading.SIGNED, monotonic=True)
 minimum = Function(np.minimum, Reading.SIGNED, monotonic=True)
 maximum_unsigned = Function(np.maximum, Reading.UNSIGNED, monotonic=True)
@@ -202,6 +226,9 @@ def logical_not(a: Tensor) -> Tensor:
 
 def within(x: Tensor, least: int, greatest: int, reading: Reading = Reading.SIGNED) -> Array:
     """Where every number that `x` may stand for lies from `least` to `greatest`."""
+    lowest, highest = span(x, reading)
+    if least <= lowest and highest <= greatest:
+        return EVERYWHERE
     lo, hi = ends(x, reading)
     return np.asarray((lo >= least) & (hi <= greatest))
 
@@ -210,7 +237,11 @@ def _shift(evaluate: Callable[..., Array], reading: Reading, value: Tensor, amou
     type_ = type_of(value)
     in_range = within(amount, 0, type_.width - 1, Reading.UNSIGNED)
     # Shifting in a narrow dtype is safe: only the bits that `wrap` keeps matter.
-    shift = Function(lambda x, n: evaluate(x, np.clip(n, 0, type_.width - 1)), reading, monotonic=True)
+    shift = Function(
+        lambda x, n: evaluate(x, n if in_range.all() else np.clip(n, 0, type_.width - 1)),
+        reading,
+        monotonic=True,
+    )
     return shift(value, amount).poison_where(~in_range, "shift amount is not less than the bit width")
 
 

@@ -31,8 +31,10 @@ def result_type(op: Operation, position: int = 0) -> ShapedType:
 
 def mixed(static: Sequence[int], dynamic: Iterable[Tensor]) -> tuple[int, ...]:
     """A list that is given partly by an attribute and partly by operands."""
+    if DYNAMIC not in static:
+        return tuple(static)
     remaining = iter(dynamic)
-    return tuple(next(remaining).item() if value == DYNAMIC else value for value in static)
+    return tuple([next(remaining).item() if value == DYNAMIC else value for value in static])
 
 
 def shape_with(type_: ShapedType, dynamic: Iterable[Tensor]) -> tuple[int, ...]:
@@ -44,10 +46,13 @@ def shape_with(type_: ShapedType, dynamic: Iterable[Tensor]) -> tuple[int, ...]:
 
 def slices(op: Operation, shape: Sequence[int], *dynamic: Sequence[Tensor]) -> tuple[slice, ...]:
     """The region that an op's offsets, sizes and strides select, which must lie inside `shape`."""
-    offsets, sizes, strides = (
-        mixed(op.attributes[name], given) for name, given in zip(SLICE.split(), dynamic, strict=True)
+    attributes, (offsets, sizes, strides) = op.attributes, dynamic
+    return region(
+        shape,
+        mixed(attributes["static_offsets"], offsets),
+        mixed(attributes["static_sizes"], sizes),
+        mixed(attributes["static_strides"], strides),
     )
-    return region(shape, offsets, sizes, strides)
 
 
 def region(
@@ -56,6 +61,9 @@ def region(
     selected = []
     for dim, (limit, offset, size) in enumerate(zip(shape, offsets, sizes, strict=True)):
         stride = 1 if strides is None or size <= 1 else strides[dim]
+        if stride == 1 and 0 <= offset <= offset + size <= limit:
+            selected.append(slice(offset, offset + size))
+            continue
         last = offset + (size - 1) * stride
         if size < 0 or (size > 0 and not (0 <= offset < limit and 0 <= last < limit)):
             current().undefined(
@@ -69,11 +77,13 @@ def region(
 
 
 def sliced_shape(shape: Sequence[int], where: Sequence[slice]) -> tuple[int, ...]:
-    return tuple(len(range(size)[part]) for size, part in zip(shape, where, strict=True))
+    return tuple([len(range(size)[part]) for size, part in zip(shape, where, strict=True)])
 
 
 def rank_reduced(op: Operation, sizes: Sequence[int], type_: ShapedType) -> tuple[int, ...]:
     """The sizes of a slice, without the unit ones that `type_` leaves out."""
+    if len(sizes) == len(type_.shape):
+        return tuple(sizes)
     kept: list[int] = []
     for position, (static, size) in enumerate(zip(op.attributes["static_sizes"], sizes, strict=True)):
         spare = len(sizes) - position > len(type_.shape) - len(kept)
@@ -90,6 +100,8 @@ def same_shape(*tensors: Tensor) -> None:
 
 def fitted(source: Tensor, shape: Sequence[int]) -> Tensor:
     """`source` as a slice of `shape`, which may have more unit sizes."""
+    if source.shape == shape:
+        return source
     if [size for size in source.shape if size != 1] != [size for size in shape if size != 1]:
         current().undefined(f"the source has shape {list(source.shape)}, but the slice has {list(shape)}")
     return source.reshape(shape)

@@ -1,8 +1,9 @@
 """From the interpreter's values and bounds to a verdict.
 
-`reference` evaluates, `acceptance` says which values a result's bounds admit, `sharpness` whether
-those bounds prove anything, `comparison` and `judgement` hold outputs to them, and `patterns`,
-`errormap` and `plot` show where the errors lie. `inputs` makes valid inputs and deciding inputs.
+`reference` evaluates, and `judgement` holds outputs to two things: the bounds (`acceptance`), and how far
+legal executions really land (`spread`, measured by `deviations`). `comparison`, `patterns`, `errormap` and
+`plot` show where the errors lie. `inputs` makes valid inputs and, where `sharpness` calls for them, deciding
+inputs.
 """
 
 from refinterp.oracle.comparison import Comparison

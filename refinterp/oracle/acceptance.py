@@ -1,8 +1,13 @@
 """Which values a reference tensor admits, and how far apart two values are."""
 
+from collections.abc import Callable
+from functools import reduce
+
 import numpy as np
 
 from refinterp.interpreter import FloatBounds, IntBounds, Tensor
+from refinterp.interpreter.iteration import cuts
+from refinterp.interpreter.tensor import anywhere
 from refinterp.ir.types import Array, ComplexType, FloatType, IntType, element_of
 
 
@@ -19,33 +24,57 @@ def defined(tensor: Tensor) -> Array:
     return np.broadcast_to(True if tensor.poison is None else tensor.poison == 0, tensor.data.shape)
 
 
-def identical(expected: Array, actual: Array) -> Array:
-    """Where two native arrays are the same. Any NaN equals any NaN; the two zeros differ."""
-    if expected.dtype.kind in "biu":
-        return np.asarray(expected == actual)
-    same = np.ones(expected.shape, np.bool_)
-    for a, b in zip(parts(expected), parts(actual), strict=True):
-        same &= (a.view(np.int64) == b.view(np.int64)) | (np.isnan(a) & np.isnan(b))
-    return same
+def in_blocks(function: Callable[[Tensor, Array], Array], tensor: Tensor, actual: Array) -> Array:
+    """A mask over a result and its output, made with temporaries no larger than a block."""
+    mask = np.empty(tensor.shape, np.bool_)
+    with np.errstate(all="ignore"):
+        for where in cuts(tensor.shape):
+            mask[where] = function(tensor[where], np.asarray(actual[where]))
+    return mask
+
+
+def _differs(tensor: Tensor, actual: Array) -> Array:
+    expected = tensor.data
+    if expected.dtype.kind == "c":
+        real, imaginary = (Tensor(tensor.type, part) for part in (expected.real, expected.imag))
+        differs = _differs(real, actual.real) | _differs(imaginary, actual.imag)
+    elif expected.dtype.kind in "biu":
+        differs = expected != actual
+    else:
+        differs = expected.view(f"u{expected.itemsize}") != actual.view(f"u{actual.itemsize}")
+        if differs.any() and (nan := np.isnan(expected)).any():
+            differs = differs & ~(nan & np.isnan(actual))
+    return np.asarray(differs if tensor.poison is None else differs & (tensor.poison == 0))
+
+
+def differing(tensor: Tensor, actual: Array) -> Array:
+    """Where `actual` is not the defined reference value. Any NaN equals any NaN; the two zeros differ."""
+    return in_blocks(_differs, tensor, actual)
+
+
+def _admits(tensor: Tensor, actual: Array) -> Array:
+    allowed, element, bounds = ~_differs(tensor, actual), element_of(tensor.type), tensor.bounds
+    if isinstance(bounds, FloatBounds):
+        return np.asarray(allowed | _inside(bounds, tensor.data, actual))
+    if isinstance(bounds, IntBounds) and isinstance(element, IntType):
+        allowed = allowed | (steps_up(bounds.lo, actual, element) <= steps_up(bounds.lo, bounds.hi, element))
+    return np.asarray(allowed)
 
 
 def admitted(tensor: Tensor, actual: Array) -> Array:
     """Where a correct compiler may give `actual`. Poison admits anything."""
-    allowed = identical(tensor.data, actual) | ~defined(tensor)
-    element, bounds = element_of(tensor.type), tensor.bounds
-    if isinstance(bounds, FloatBounds):
-        allowed |= _inside(bounds, tensor.data, actual)
-    elif isinstance(bounds, IntBounds) and isinstance(element, IntType):
-        allowed |= steps_up(bounds.lo, actual, element) <= steps_up(bounds.lo, bounds.hi, element)
-    return np.asarray(allowed)
+    return in_blocks(_admits, tensor, actual)
 
 
 def _inside(bounds: FloatBounds, expected: Array, actual: Array) -> Array:
-    inside = np.ones(expected.shape, np.bool_)
-    for lo, hi, value, got in zip(*map(parts, (bounds.lo, bounds.hi, expected, actual)), strict=True):
-        right_zero = (got != 0) | bounds.loose | np.isnan(value) | (np.signbit(got) == np.signbit(value))
-        inside &= ((lo <= got) & (got <= hi) & right_zero) | (np.isnan(got) & bounds.nan)
-    return inside
+    each = []
+    for n, (lo, hi, got) in enumerate(zip(*map(parts, (bounds.lo, bounds.hi, actual)), strict=True)):
+        inside = (lo <= got) & (got <= hi)
+        if (zero := got == 0).any():
+            value = parts(expected)[n]
+            inside &= ~zero | bounds.loose | np.isnan(value) | (np.signbit(got) == np.signbit(value))
+        each.append(inside | (np.isnan(got) & bounds.nan) if anywhere(bounds.nan) else inside)
+    return np.asarray(reduce(np.logical_and, each))
 
 
 def steps_up(start: Array, end: Array, element: IntType) -> Array:

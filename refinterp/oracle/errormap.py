@@ -31,8 +31,8 @@ LABELS = {
     Cell.EQUAL: "equal to the reference",
     Cell.INSIDE: "inside its bounds",
     Cell.UNDEFINED: "poison",
-    Cell.WIDE: "inside wide bounds",
-    Cell.WRONG: "wrong",
+    Cell.WIDE: "far off, inside a wide spread",
+    Cell.WRONG: "wrong or suspect",
 }
 
 
@@ -47,7 +47,7 @@ class ErrorMap:
 def error_map(comparison: Comparison, limit: int = 128) -> ErrorMap:
     """At most `limit` cells a side. Leading dims run down and trailing ones across, as square as can be."""
     states = np.select(
-        [comparison.wrong, comparison.undefined, ~comparison.differs, comparison.wide],
+        [comparison.wrong | comparison.suspect, comparison.undefined, ~comparison.differs, comparison.wide],
         [Cell.WRONG, Cell.UNDEFINED, Cell.EQUAL, Cell.WIDE],
         Cell.INSIDE,
     ).astype(np.uint8)

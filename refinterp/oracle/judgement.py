@@ -9,7 +9,7 @@ import numpy as np
 from refinterp.interpreter import Settings
 from refinterp.ir.program import Entry
 from refinterp.ir.types import Array
-from refinterp.oracle.acceptance import admitted, parts
+from refinterp.oracle.acceptance import admitted
 from refinterp.oracle.comparison import Comparison
 from refinterp.oracle.reference import (
     DEFAULT_SETTINGS,
@@ -18,8 +18,8 @@ from refinterp.oracle.reference import (
     poison_notes,
     with_table,
 )
-from refinterp.oracle.sharpness import Sharpness
-from refinterp.verdict import Verdict
+from refinterp.oracle.spread import landings
+from refinterp.verdict import Verdict, worst
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Judgement:
     results: tuple[Comparison, ...] = ()
     notes: tuple[str, ...] = ()
     functions: tuple[str, ...] = ()  # the math ops that an `inaccurate` verdict blames
-    undefined: bool = False  # whether the program has no meaning here, or a result that is all poison
+    undefined: bool = False  # whether the program has no meaning here, or a result that is mostly poison
 
     @property
     def worst_ulps(self) -> float:
@@ -75,10 +75,16 @@ def judge(
     settings: Settings = DEFAULT_SETTINGS,
 ) -> Judgement:
     """Judges native `outputs`, with math functions held to the table called `accuracy`."""
-    return judge_against(evaluate_reference(entry, inputs, with_table(settings, accuracy)), outputs)
+    reference = evaluate_reference(entry, inputs, with_table(settings, accuracy), bounds=False)
+    return judge_against(reference, outputs)
 
 
 def judge_against(reference: Reference, outputs: Sequence[Array]) -> Judgement:
+    with reference.settings.limited("judging the outputs"):
+        return _judged(reference, outputs)
+
+
+def _judged(reference: Reference, outputs: Sequence[Array]) -> Judgement:
     if reference.evaluation is None:
         summary = f"the program is undefined on these inputs: {reference.undefined_behavior}"
         return Judgement(Verdict.INCONCLUSIVE, summary, undefined=True)
@@ -87,54 +93,55 @@ def judge_against(reference: Reference, outputs: Sequence[Array]) -> Judgement:
         if actual.shape != tensor.data.shape:
             summary = f"result{index} has shape {list(actual.shape)}, must be {list(tensor.data.shape)}"
             return Judgement(Verdict.MISMATCH, summary)
-        results.append(Comparison(f"result{index}", tensor, actual, reference.widths[index].wide))
-    verdict, summary = _conclude(reference, results)
-    judgement = Judgement(verdict, summary, tuple(results), tuple(poison_notes(reference.evaluation)))
-    if verdict is Verdict.MISMATCH:
-        if reference.wide_index:
-            caveat = (
-                "an `index` value needs more than 32 bits, which is all that vmvx, Vulkan and Metal give it"
-            )
-            judgement = replace(judgement, notes=(*judgement.notes, caveat))
-        return _blame_math(judgement, reference)
-    caveats = _caveats(results) if verdict.passed else []
-    return replace(judgement, notes=(*judgement.notes, *caveats), undefined=reference.undefined)
-
-
-def _conclude(reference: Reference, results: list[Comparison]) -> tuple[Verdict, str]:
-    size = sum(result.expected.size for result in results)
-    if wrong := sum(result.wrong_count for result in results):
-        return Verdict.MISMATCH, f"{wrong} of {size} elements"
-    if reference.undefined:
-        names = [result.name for result in results if result.expected.size and result.undefined.all()]
-        return Verdict.INCONCLUSIVE, f"the program is undefined on these inputs: all of {names[0]} is poison"
+        results.append(Comparison(f"result{index}", tensor, actual))
     differing = sum(np.count_nonzero(result.differs) for result in results)
-    if not differing:
-        compared = size - sum(int(np.count_nonzero(result.undefined)) for result in results)
-        return Verdict.EXACT, f"{compared} element{'s' * (compared != 1)}"
-    if any(
-        w.sharpness is Sharpness.WIDE and r.differs.any()
-        for w, r in zip(reference.widths, results, strict=True)
-    ):
-        wide = sum(np.count_nonzero(result.wide) for result in results)
-        return (
-            Verdict.INCONCLUSIVE,
-            f"inside the bounds, but {wide} of {size} elements have bounds too wide to tell",
+    if differing and not reference.has_bounds:
+        del results
+        return _judged(reference.bounded, outputs)
+
+    size, notes = sum(result.expected.size for result in results), tuple(poison_notes(reference.evaluation))
+    if differing and (wrong := sum(result.wrong_count for result in results)):
+        if reference.wide_index:
+            notes += (
+                "an `index` value needs more than 32 bits, which is all that vmvx, Vulkan and Metal give it",
+            )
+        return _blame_math(
+            Judgement(Verdict.MISMATCH, f"{wrong} of {size} elements", tuple(results), notes), reference
         )
-    return Verdict.ROUNDING, f"{differing} of {size} elements differ, all inside their bounds"
+    if differing:
+        found = landings(reference, outputs)
+        results = [replace(result, landing=landing) for result, landing in zip(results, found, strict=True)]
+        verdict = worst(landing.verdict for landing in found)
+        position = [landing.verdict for landing in found].index(verdict)
+        summary = f"{differing} of {size} elements differ, all inside their bounds"
+        if not verdict.passed:
+            summary = (
+                f"inside the bounds, but {f'in result{position} ' * (len(results) > 1)}{found[position]}"
+            )
+    else:
+        compared = size - sum(
+            int(np.count_nonzero(r.poison)) for r in reference.results if r.poison is not None
+        )
+        verdict, summary = Verdict.EXACT, f"{compared} element{'s' * (compared != 1)}"
+    if reference.mostly_poison is not None and not verdict.failed:
+        share = "all" if results[reference.mostly_poison].undefined.all() else "most"
+        summary = (
+            f"the program is undefined on these inputs: {share} of result{reference.mostly_poison} is poison"
+        )
+        return Judgement(Verdict.INCONCLUSIVE, summary, tuple(results), notes, undefined=True)
+    return Judgement(
+        verdict, summary, tuple(results), (*notes, *(_caveats(results) if verdict.passed else ()))
+    )
 
 
 def _caveats(results: list[Comparison]) -> list[str]:
     """Why a pass says less than it seems to."""
     notes = [] if results else ["there is no result to compare"]
-    for result in results:
-        size = result.expected.size
-        if wide := np.count_nonzero(result.wide & result.differs):
-            notes.append(
-                f"{result.name}: {wide} of {size} elements pass only by bounds that are too wide to tell"
-            )
-        if size and not np.isfinite(parts(result.expected)[0]).any():
-            notes.append(f"{result.name} has no finite element, so agreeing on it proves little")
+    with np.errstate(all="ignore"):
+        for result in results:
+            values = result.expected
+            if values.size and not np.isfinite(values.flat[0]) and not np.isfinite(values).any():
+                notes.append(f"{result.name} has no finite element, so agreeing on it proves little")
     return notes
 
 
@@ -146,10 +153,14 @@ def _blame_math(judgement: Judgement, reference: Reference) -> Judgement:
 
     def excused_by(functions: Sequence[str]) -> bool:
         settings = replace(reference.settings, accuracy=table.lenient(functions))
-        tensors = evaluate_reference(reference.entry, reference.inputs, settings).results
-        return bool(tensors) and all(
-            admitted(t, r.actual)[r.wrong].all() for t, r in zip(tensors, judgement.results, strict=True)
-        )
+        laxer = evaluate_reference(reference.entry, reference.inputs, settings)
+        outputs = [result.actual for result in judgement.results]
+        if not laxer.results or not all(
+            admitted(*pair).all() for pair in zip(laxer.results, outputs, strict=True)
+        ):
+            return False
+        # Through a few layers laxer bounds admit anything, and then say nothing about the function.
+        return not any(landing.verdict.failed for landing in landings(laxer, outputs))
 
     if not used or not excused_by(used):
         return judgement

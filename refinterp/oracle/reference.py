@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from refinterp.errors import InputError, UndefinedBehaviorError
+from refinterp.errors import UndefinedBehaviorError
 from refinterp.interpreter import Evaluation, Settings, Tensor, evaluate
-from refinterp.interpreter.accuracy import TABLES
+from refinterp.interpreter.targets import accuracy_of
+from refinterp.interpreter.tensor import UNINITIALIZED
 from refinterp.ir.program import Entry
 from refinterp.ir.types import INDEX, Array, element_of
 from refinterp.oracle.acceptance import defined
-from refinterp.oracle.sharpness import Sharpness, Widths, measure
+from refinterp.oracle.sharpness import Sharpness, sharpness_of
 
 DEFAULT_SETTINGS = Settings()
 
@@ -21,49 +22,76 @@ DEFAULT_SETTINGS = Settings()
 class Reference:
     entry: Entry
     inputs: tuple[Array, ...]
-    settings: Settings
+    settings: Settings  # with the accuracy table by which outputs are judged
     evaluation: Evaluation | None  # None after immediate undefined behaviour
     undefined_behavior: str | None = None
+    has_bounds: bool = True
 
     @property
     def results(self) -> tuple[Tensor, ...]:
         return () if self.evaluation is None else self.evaluation.results
 
+    @property
+    def bounded(self) -> "Reference":
+        """With its bounds. Outputs that equal the reference need none, so they may have been put off."""
+        return self if self.has_bounds or self.evaluation is None else self._with_bounds
+
     @cached_property
-    def widths(self) -> tuple[Widths, ...]:
-        return tuple(measure(result) for result in self.results)
+    def _with_bounds(self) -> "Reference":
+        return evaluate_reference(self.entry, self.inputs, self.settings)
+
+    @cached_property
+    def sharpness(self) -> Sharpness:
+        return max(map(sharpness_of, self.bounded.results), default=Sharpness.SHARP)
+
+    @cached_property
+    def mostly_poison(self) -> int | None:
+        """The first result of which too little is defined to judge. What is never written is only padding."""
+        assert self.evaluation is not None
+        padding = [
+            0,
+            *(number for number, cause in self.evaluation.causes.items() if cause.reason == UNINITIALIZED),
+        ]
+        for position, result in enumerate(self.results):
+            if result.poison is not None:
+                meant = np.count_nonzero(result.poison == 0)
+                if not meant or meant < np.count_nonzero(~np.isin(result.poison, padding, kind="sort")):
+                    return position
+        return None
 
     @property
-    def sharpness(self) -> Sharpness:
-        return max((widths.sharpness for widths in self.widths), default=Sharpness.SHARP)
-
-    @cached_property
     def undefined(self) -> bool:
-        """Whether the program has no meaning here, or one of its results is wholly poison."""
-        return self.evaluation is None or any(r.data.size and not defined(r).any() for r in self.results)
+        """Whether the program has no meaning here, or most of a result is poison."""
+        return self.evaluation is None or self.mostly_poison is not None
 
     @property
     def wide_index(self) -> bool:
         """Whether the program takes, computes or gives an `index` that does not fit in 32 bits."""
-        taken = [(port.type, array) for port, array in zip(self.entry.inputs, self.inputs, strict=True)]
-        given = [(result.type, result.data[defined(result)]) for result in self.results]
-        return (self.evaluation is not None and self.evaluation.wide_index) or any(
-            element_of(type_) == INDEX and (array != array.astype(np.int32)).any()
-            for type_, array in taken + given
+        taken = [
+            array
+            for port, array in zip(self.entry.inputs, self.inputs, strict=True)
+            if element_of(port.type) == INDEX
+        ]
+        given = [result.data[defined(result)] for result in self.results if result.type == INDEX]
+        evaluation = self.bounded.evaluation
+        return (evaluation is not None and evaluation.wide_index) or any(
+            (array != array.astype(np.int32)).any() for array in taken + given
         )
 
 
 def with_table(settings: Settings, accuracy: str) -> Settings:
-    if accuracy not in TABLES:  # another package's backend may name any
-        raise InputError(f"the backend's accuracy is {accuracy!r}; choose from: {', '.join(TABLES)}")
-    return replace(settings, accuracy=TABLES[accuracy])
+    return replace(settings, accuracy=accuracy_of(accuracy))
 
 
-def evaluate_reference(entry: Entry, inputs: Sequence[Array], settings: Settings) -> Reference:
+def evaluate_reference(
+    entry: Entry, inputs: Sequence[Array], settings: Settings, *, bounds: bool = True
+) -> Reference:
+    """Without `bounds`, they are put off until they are needed."""
     try:
-        return Reference(entry, tuple(inputs), settings, evaluate(entry, tuple(inputs), settings))
+        evaluation = evaluate(entry, tuple(inputs), settings if bounds else replace(settings, accuracy=None))
     except UndefinedBehaviorError as error:
         return Reference(entry, tuple(inputs), settings, None, str(error))
+    return Reference(entry, tuple(inputs), settings, evaluation, None, bounds)
 
 
 def poison_notes(evaluation: Evaluation) -> list[str]:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from refinterp.interpreter import Settings, evaluate
-from refinterp.interpreter.accuracy import TABLES
+from refinterp.interpreter.targets import accuracy_of
 from refinterp.ir import load
 
-BOUNDED = Settings(TABLES["cpu"])
+BOUNDED = Settings(accuracy_of("cpu"))
 
 
 def run(text, *inputs, settings=None):

@@ -5,7 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from refinterp.interpreter import Settings, contraction, iteration
+from refinterp.interpreter import Settings, bilinear, iteration
+from refinterp.interpreter.executions import SEQUENTIAL
 from refinterp.interpreter.structured import engine
 from refinterp.interpreter.structured.sweep import sweep
 from tests.interpreter.running import BOUNDED, admits, poisoned, run
@@ -108,14 +109,14 @@ def random_generic(rng, floating):
 @pytest.mark.parametrize("block", [4, 2**16])
 def test_fast_paths_agree_with_the_loop_nest(monkeypatch, floating, block):
     monkeypatch.setattr(iteration, "BLOCK", block)
-    monkeypatch.setattr(contraction, "_UNFOLDED", block)
+    monkeypatch.setattr(bilinear, "TILE", block)
     rng = random.Random(block + floating)
     for _ in range(100):
         text, inputs = random_generic(rng, floating)
         with monkeypatch.context() as literal:
             literal.setattr(engine, "evaluate", lambda nest: sweep(nest, literal=True))
             expected = run(text, *inputs)
-        for settings in (None, BOUNDED, Settings(sequential=True)):
+        for settings in (None, BOUNDED, Settings(execution=SEQUENTIAL)):
             for result, answer in zip(run(text, *inputs, settings=settings), expected, strict=True):
                 defined = ~poisoned(answer)
                 np.testing.assert_array_equal(poisoned(result), ~defined, text)
@@ -135,7 +136,7 @@ def test_a_sum_is_accumulated_wide_unless_it_is_sequential(type_, precision):
     terms = [2.0**precision, 1, 1, 1, 1]
     text = DOT.replace("T", type_)
     assert run(text, terms, [1] * 5, 0)[0].data == 2.0**precision + 4
-    assert run(text, terms, [1] * 5, 0, settings=Settings(sequential=True))[0].data == 2.0**precision
+    assert run(text, terms, [1] * 5, 0, settings=Settings(execution=SEQUENTIAL))[0].data == 2.0**precision
 
 
 def test_integer_products_too_large_for_blas_wrap_exactly():

@@ -64,9 +64,11 @@ def test_every_registered_op_is_implemented_and_exercised_or_excluded_with_a_rea
     )
     exercised.add("func.func")  # it is not applied: it is what each of these runs
     exercised.add("tosa.variable")  # nor is a declaration, which reads and writes look up
-    apply = Frame.apply
+    apply = Frame._apply
     monkeypatch.setattr(
-        Frame, "apply", lambda frame, op, operands: exercised.add(op.name) or apply(frame, op, operands)
+        Frame,
+        "_apply",
+        lambda frame, run, step, xs: exercised.add(step.op.name) or apply(frame, run, step, xs),
     )
     for path in FILES:
         for entry in load(path).entries:

@@ -52,9 +52,8 @@ def test_a_fault_in_the_program_is_only_suspected_past_the_depth_at_which_bounds
     assert located(tmp_path, deep, network_inputs())["ending"] == "no-fault"
     spec = rewriting(tmp_path, "1.200000e+00", "1.300000e+00", "forming dispatches")
     report = located(tmp_path, deep, network_inputs(), "--backend", spec)
-    assert (report["status"], report["verdict"], report["ending"]) == (3, "inconclusive", "program")
-    assert "not a proof" in report["summary"]
-    assert "when every op errs" in report["details"][0]
+    assert (report["status"], report["verdict"], report["ending"]) == (1, "suspect", "program")
+    assert "legal executions" in report["details"][0]
 
 
 def test_an_undefined_model_is_not_blamed_on_the_compiler(tmp_path):

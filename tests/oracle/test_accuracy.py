@@ -5,28 +5,32 @@ import pytest
 
 import refinterp
 from refinterp import Verdict
-from refinterp.interpreter.accuracy import TABLES
+from refinterp.interpreter.targets import GRANTS, MATH, accuracy_of
 from refinterp.oracle import judge
 from tests.oracle.programs import elementwise
 
 F32 = np.float32
+PAGE = (Path(__file__).parents[2] / "docs/accuracy.md").read_text(encoding="utf-8")
 
 
 def documented(table):
     """The table as docs/accuracy.md shows it."""
     groups = {}
     for name, rule in sorted(table.rules.items()):
-        if table.name == "cpu" or rule is not TABLES["cpu"].rules.get(name):
+        if table.name == "cpu" or rule is not MATH["cpu"].get(name):
             groups.setdefault((rule.text.replace("|", "\\|"), rule.source), []).append(name)
     rows = [f"| {', '.join(names)} | {text} | {source} |" for (text, source), names in groups.items()]
     return "\n".join(["| function | error allowed | source |", "|---|---|---|", *rows, "", ""])
 
 
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("name", MATH)
 def test_the_docs_show_the_table(name):
-    assert documented(TABLES[name]) in (Path(__file__).parents[2] / "docs/accuracy.md").read_text(
-        encoding="utf-8"
-    )
+    assert documented(accuracy_of(name)) in PAGE
+
+
+def test_the_docs_show_what_each_target_may_do():
+    rows = [f"| {', '.join(g.targets)} | {g.liberty.value} | {g.source} |" for g in GRANTS]
+    assert "\n".join(["|---|---|---|", *rows, "", ""]) in PAGE
 
 
 def verdict(op, table, x, y):

@@ -45,19 +45,19 @@ def test_zeros_fail_where_the_values_are_far_below_any_tolerance():
 @pytest.mark.parametrize(
     ("low", "length"), [(-1, 1024), (0, 400)], ids=["zero would pass", "a neighbour would pass"]
 )
-def test_a_long_f16_sum_is_inconclusive_unless_it_equals_the_reference(low, length):
+def test_the_rows_of_a_long_f16_sum_do_not_pass_in_another_order(low, length):
     random = np.random.default_rng(0)
     a, b = (random.uniform(low, 1, shape).astype(np.float16) for shape in [(6, length), (length, 6)])
     text, wide = matmul(6, length, 6, "f16"), (a.astype(np.float64) @ b.astype(np.float64)).astype(np.float16)
     assert verdict(text, [a, b], wide) is Verdict.EXACT
-    assert verdict(text, [a, b], wide[::-1]) is Verdict.INCONCLUSIVE
+    assert verdict(text, [a, b], wide[::-1]) is Verdict.SUSPECT
     assert verdict(text, [a, b], wide + np.float16(5000)) is Verdict.MISMATCH
 
 
-def test_certain_padding_does_not_make_wide_bounds_tight():
+def test_certain_padding_does_not_hide_a_result_of_zeros():
     a, b = normal(20, 1024, dtype=np.float16), normal(1024, 4, dtype=np.float16)
     a[3:] = 0
-    assert verdict(matmul(20, 1024, 4, "f16"), [a, b], np.zeros((20, 4), np.float16)) is Verdict.INCONCLUSIVE
+    assert verdict(matmul(20, 1024, 4, "f16"), [a, b], np.zeros((20, 4), np.float16)) is Verdict.SUSPECT
 
 
 def test_a_comparison_that_could_go_either_way_touches_only_its_element():

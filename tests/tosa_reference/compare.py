@@ -20,10 +20,10 @@ from platformdirs import user_cache_path
 from uv import find_uv_bin
 
 from refinterp.interpreter import Settings, evaluate
-from refinterp.interpreter.accuracy import TABLES
+from refinterp.interpreter.targets import accuracy_of
 from refinterp.ir import load
 from refinterp.ir.types import element_type
-from refinterp.oracle.acceptance import admitted, defined, identical
+from refinterp.oracle.acceptance import admitted, defined, differing
 from tests.tosa_reference.operators import BUILDERS, random_program
 from tests.tosa_reference.programs import is_float
 
@@ -92,7 +92,7 @@ def has_one_answer(program):
 
 def compare(tools, program):
     """The outcome, and what is wrong if anything is."""
-    ours = evaluate(load(program.text()).entry(), program.inputs, Settings(TABLES["cpu"])).results
+    ours = evaluate(load(program.text()).entry(), program.inputs, Settings(accuracy_of("cpu"))).results
     theirs = run_model(tools, program)
     has_poison = not all(defined(result).all() for result in ours)
     if theirs is None:
@@ -103,7 +103,7 @@ def compare(tools, program):
         )
     exact = has_one_answer(program)
     for result, array in zip(ours, theirs, strict=True):
-        right = identical(result.data, array) | ~defined(result) if exact else admitted(result, array)
+        right = ~differing(result, array) if exact else admitted(result, array)
         if not right.all():
             at = tuple(np.argwhere(~right)[0].tolist())
             bounds = "" if result.bounds is None else f" in [{result.bounds.lo[at]}, {result.bounds.hi[at]}]"

@@ -22,7 +22,7 @@ from refinterp.interpreter.operands import constant_of, result_element
 from refinterp.interpreter.registry import Kind, defines, elementwise
 from refinterp.interpreter.rounding import narrow
 from refinterp.interpreter.selection import anything_where
-from refinterp.interpreter.tensor import FloatBounds, Tensor, derived
+from refinterp.interpreter.tensor import EVERYWHERE, NOWHERE, FloatBounds, Tensor, any_of, derived
 from refinterp.ir.nodes import Operation
 from refinterp.ir.types import F64, Array
 
@@ -39,8 +39,9 @@ def bitcast(op: Operation, x: Tensor) -> Tensor:
 
 def _not_finite(*tensors: Tensor) -> Array:
     """How infinities and NaNs combine is left to the lowering: C's rules recover some that algebra loses."""
-    each = (intervals.float_bounds(x) for x in tensors)
-    return np.asarray(reduce(np.logical_or, (x.nan | ~np.isfinite(x.lo) | ~np.isfinite(x.hi) for x in each)))
+    ends = [end for x in tensors for end in (x.bounds[:2] if x.bounds else [x.data])]
+    nans = [x.bounds.nan for x in tensors if isinstance(x.bounds, FloatBounds)]
+    return any_of(*nans, *(np.asarray(~np.isfinite(end)) for end in ends))
 
 
 def _multiply(z: Tensor, w: Tensor) -> Tensor:
@@ -83,37 +84,44 @@ def _bounds(
 ) -> list[FloatBounds]:
     type_ = floats.type_of(parts(operands[0])[0])
     ulp = 2 * type_.unit_roundoff
-    corners, unruly = [], ~np.isfinite(value) | _not_finite(*operands)
+    boxes, unruly = [], ~np.isfinite(value) | _not_finite(*operands)
+    # A quotient or a modulus is off by no more than its operands are, so certain ones need no corners.
+    steady = function in (divide, np.abs) and not any(z.bounds for z in operands)
     for z in operands:
         re, im = (intervals.operand(part) for part in parts(z))
-        ends: list[tuple[Array, ...]] = [
-            (x.lo - 4 * ulp * abs(x.lo), x.hi + 4 * ulp * abs(x.hi)) for x in (re, im)
-        ]
-        # The sign of a zero imaginary part picks the side of a branch cut.
-        ends[1] = tuple(
-            np.where(end == 0, np.where(im.loose, zero, im.lo), end)
-            for end, zero in zip(ends[1], (-0.0, 0.0), strict=True)
-        )
-        corners.append([convert.complex_array(a, b, np.complex128) for a, b in product(*ends)])
-        size = np.abs(z.data.astype(np.complex128))
+        steady &= re.lo is re.hi and im.lo is im.hi
+        square = re.lo * re.lo + im.lo * im.lo
         # Corners tell little of a wide box, and squares of the parts must stay in range.
-        unruly = unruly | (np.maximum(re.hi - re.lo, im.hi - im.lo) > np.minimum(size, 1) / 64)
-        unruly = unruly | ((size > 0) & ((size**2 > type_.max / 4) | (size**2 < type_.min_normal)))
-    samples = np.broadcast_arrays(value, *(function(*point) for point in product(*corners)))
-    modulus = np.max(np.abs(samples), 0)
-    relative: Array | float = 16 * ulp
+        if re.lo is not re.hi or im.lo is not im.hi:
+            square = np.abs(z.data.astype(np.complex128)) ** 2
+            unruly = unruly | (np.maximum(re.hi - re.lo, im.hi - im.lo) > np.minimum(np.sqrt(square), 1) / 64)
+        unruly = unruly | ((z.data != 0) & ((square > type_.max / 4) | (square < type_.min_normal)))
+        boxes.append((re, im))
+    corners = () if steady else product(*(_corners(re, im, 4 * ulp) for re, im in boxes))
+    samples = [value, *(function(*point) for point in corners)]
+    modulus = reduce(np.maximum, map(np.abs, samples))
+    relative: Array | float = (16 + 4 * len(operands) * steady) * ulp
     if function in _USES_SINE and (accuracy := current().settings.accuracy) is not None:
         relative = relative + 4 * accuracy.rules["sin"].error(
             type_, np.asarray(ulp), np.abs(operands[0].data)
         )
     error = relative * np.maximum(modulus, 1 if absolute else type_.min_normal / ulp)
     unruly = np.asarray(unruly | ~(modulus**2 < type_.max))
-    never, always = np.asarray(False), np.asarray(True)
     hulls = (
-        FloatBounds(part.min(0) - error, part.max(0) + error, never, always)
-        for part in (np.real(samples), np.imag(samples))
+        FloatBounds(reduce(np.minimum, part) - error, reduce(np.maximum, part) + error, NOWHERE, EVERYWHERE)
+        for part in ([np.real(x) for x in samples], [np.imag(x) for x in samples])
     )
     return [intervals.rounded(intervals.anything_where(unruly, hull), type_) for hull in hulls]
+
+
+def _corners(re: FloatBounds, im: FloatBounds, slack: float) -> list[Array]:
+    reals, imaginaries = ((x.lo - slack * abs(x.lo), x.hi + slack * abs(x.hi)) for x in (re, im))
+    # The sign of a zero imaginary part picks the side of a branch cut.
+    sides = [
+        np.where(end == 0, np.where(im.loose, zero, im.lo), end)
+        for end, zero in zip(imaginaries, (-0.0, 0.0), strict=True)
+    ]
+    return [convert.complex_array(a, b, np.complex128) for a, b in product(reals, sides)]
 
 
 _USES_SINE = (np.exp, expm1, np.sin, np.cos, np.tan, np.tanh, power, np.sqrt, rsqrt, atan2)

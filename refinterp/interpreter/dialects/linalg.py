@@ -97,9 +97,13 @@ def loop_index(frame: Frame, op: Operation) -> Tensor:
 def softmax(op: Operation, x: Tensor, output: Tensor) -> Tensor:
     _check_shape(output.shape, x.shape)
     type_, axes = floats.type_of(x), [op.attributes["dimension"]]
-    peak = reduce(floats.maxnum, floats.number(type_, -type_.max), x, axes)
-    weights = functions.exp(floats.subtract(x, peak))
-    return floats.divide(weights, reduce(floats.add, floats.number(type_, 0), weights, axes))
+
+    def rows(x: Tensor) -> list[Tensor]:
+        peak = reduce(floats.maxnum, floats.number(type_, -type_.max), x, axes)
+        weights = functions.exp(floats.subtract(x, peak))
+        return [floats.divide(weights, reduce(floats.add, floats.number(type_, 0), weights, axes))]
+
+    return iteration.blockwise(rows, x, keeping=axes)[0]
 
 
 def _check_shape(given: Sequence[int], expected: Sequence[int]) -> None:

@@ -1,23 +1,23 @@
 """Structured control flow. Inside a scalar body each lane may go its own way, under a mask."""
 
+import math
 from collections.abc import Iterator, Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 from refinterp.interpreter import ints
+from refinterp.interpreter.canvas import Canvas
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.ints import Reading
 from refinterp.interpreter.operands import mixed
 from refinterp.interpreter.registry import Kind, defines, forwards
 from refinterp.interpreter.selection import select, where
-from refinterp.interpreter.tensor import Tensor, index
+from refinterp.interpreter.tensor import Tensor, differs
 from refinterp.ir.dataflow import groups
-from refinterp.ir.nodes import Operation, Region
-from refinterp.ir.relations import wrapped
-from refinterp.ir.types import INDEX, Array, ShapedType
+from refinterp.ir.nodes import Operation, Region, Value
+from refinterp.ir.types import INDEX, Array, IntType, ShapedType
 
 forwards("scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return")
 
@@ -89,12 +89,15 @@ def for_(
     run, type_ = current(), ints.type_of(lower)
     reading = Reading.UNSIGNED if op.attributes.get("unsignedCmp") else Reading.SIGNED
     bounds = [ints.read(x.known("a bound of the loop"), type_, reading) for x in (lower, upper, step)]
+    values: Sequence[Any] = carried
+    if run.active is None and not any(bound.ndim for bound in bounds):
+        for (counter,) in _points(*([int(bound)] for bound in bounds), type_=type_):
+            values = frame.run(op.regions[0], [counter, *values])
+        return values
     start, stop, stride = ints.exactly(*bounds)
     run.undefined_where(np.asarray(stride <= 0), "the step is not positive")
     trips = np.where(_live(np.asarray(stride > 0)), -((start - stop) // np.maximum(stride, 1)), 0)
-    run.step(max(int(trips.max()), 0))
-    values: Sequence[Any] = carried
-    for trip in range(int(trips.max())):
+    for trip in run.trips(max(int(trips.max()), 0)):
         counter = Tensor(type_, ints.wrap(start + trip * stride, type_))
         values = _step_lanes(frame, op.regions[0], np.asarray(trip < trips), [counter, *values], values)
     return values
@@ -103,9 +106,9 @@ def for_(
 @defines("scf.while", kind=Kind.LANES, frame=True)
 def while_(frame: Frame, op: Operation, *carried: Any) -> Sequence[Any]:
     before, after = op.regions
-    state = frame.run(before, carried)
+    state, laps = frame.run(before, carried), current().laps()
     while (going := _live(state[0].known("the condition"))).any():
-        current().step()
+        next(laps)
         if going.all():
             state = frame.run(before, frame.run(after, state[1:]))
         else:
@@ -120,14 +123,24 @@ def execute_region(frame: Frame, op: Operation) -> Sequence[Any]:
     return frame.run(op.regions[0])
 
 
-def _points(lower: Sequence[int], upper: Sequence[int], steps: Sequence[int]) -> Iterator[list[Tensor]]:
+def _points(
+    lower: Sequence[int], upper: Sequence[int], steps: Sequence[int], *, type_: IntType = INDEX
+) -> Iterator[list[Tensor]]:
     run = current()
     if min(steps, default=1) <= 0:
         run.undefined("a step is not positive")
-    ranges = [range(*bounds) for bounds in zip(lower, upper, steps, strict=True)]
-    run.step(int(np.prod([max(0, -((r.start - r.stop) // r.step)) for r in ranges], dtype=object)))
-    points = product(*ranges) if all(ranges) else ()
-    return ([index(wrapped(position, INDEX)) for position in point] for point in points)
+    counts = [
+        max(0, -((start - stop) // step)) for start, stop, step in zip(lower, upper, steps, strict=True)
+    ]
+    for trip in run.trips(math.prod(counts)):
+        if len(counts) == 1:
+            yield [ints.number(type_, lower[0] + trip * steps[0])]
+            continue
+        point = []
+        for start, step, count in zip(lower[::-1], steps[::-1], counts[::-1], strict=True):
+            trip, position = divmod(trip, count)
+            point.append(ints.number(type_, start + position * step))
+        yield point[::-1]
 
 
 @defines("scf.forall", frame=True, reads="staticLowerBound staticUpperBound staticStep", ignores="mapping")
@@ -135,19 +148,35 @@ def forall(frame: Frame, op: Operation, *operands: Any) -> Sequence[Any]:
     *dynamic, outputs = groups(op, operands)
     names = ("staticLowerBound", "staticUpperBound", "staticStep")
     shared = op.regions[0].blocks[0].arguments[len(op.attributes["staticStep"]) :]
+    results = {argument: _Shared(output) for argument, output in zip(shared, outputs, strict=True)}
     for point in _points(
         *(mixed(op.attributes[name], given) for name, given in zip(names, dynamic, strict=True))
     ):
-        frame.run(op.regions[0], [*point, *outputs])
-        outputs = tuple(frame.values[argument] for argument in shared)
-    return list(outputs)
+        for argument, place, piece in frame.run(op.regions[0], [*point, *outputs]):
+            results[argument].write(place, piece)
+    return [result.canvas.snapshot() for result in results.values()]
+
+
+class _Shared:
+    """An output of `scf.forall`. Every iteration reads it as it began, and they may write in any order."""
+
+    def __init__(self, start: Tensor) -> None:
+        self.canvas, self._written = Canvas(start), np.zeros(start.shape, np.bool_)
+
+    def write(self, where: tuple[slice, ...], piece: Tensor) -> None:
+        if (again := np.asarray(self._written[where])).any():
+            earlier = self.canvas.read(where)
+            clash = again & differs(piece, earlier)
+            piece = piece.poison_where(clash, "two iterations write different values to one element")
+        self.canvas.write(where, piece)
+        self._written[where] = True
 
 
 @defines("scf.forall.in_parallel", frame=True)
-def in_parallel(frame: Frame, op: Operation) -> None:
-    """Each op inside updates the shared output that it names."""
-    for update in op.regions[0].blocks[0].operations:
-        (frame.values[update.operands[1]],) = frame.apply(update, [frame.values[v] for v in update.operands])
+def in_parallel(frame: Frame, op: Operation) -> list[tuple[Value, tuple[slice, ...], Tensor]]:
+    """For each op inside: the shared output that it names, and what it writes where."""
+    updates = op.regions[0].blocks[0].operations
+    return [(x.operands[1], *frame.apply(x, [frame.values[v] for v in x.operands])) for x in updates]  # type: ignore[misc]
 
 
 @defines("scf.parallel", frame=True, reads="unsignedCmp")

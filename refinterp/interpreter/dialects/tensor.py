@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from refinterp.interpreter import convert
+from refinterp.interpreter.canvas import Canvas, Patched
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame, on_lanes
 from refinterp.interpreter.operands import (
@@ -22,7 +23,7 @@ from refinterp.interpreter.operands import (
     slices,
 )
 from refinterp.interpreter.registry import Kind, defines, elementwise, forwards
-from refinterp.interpreter.selection import take
+from refinterp.interpreter.selection import places, take
 from refinterp.interpreter.tensor import Tensor, concatenate, index, inserted, padded, stack, uninitialized
 from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation
@@ -78,7 +79,7 @@ def extract(op: Operation, source: Tensor, *indices: Tensor) -> Tensor:
 @defines("tensor.insert")
 def insert(op: Operation, scalar: Tensor, destination: Tensor, *indices: Tensor) -> Tensor:
     where = region(destination.shape, [position.item() for position in indices], [1] * len(indices))
-    return inserted(destination, where, scalar)
+    return Patched(destination, where, scalar)
 
 
 @defines("tensor.extract_slice", reads=SLICE)
@@ -88,11 +89,17 @@ def extract_slice(op: Operation, *operands: Tensor) -> Tensor:
     return part.reshape(rank_reduced(op, part.shape, result_type(op)))
 
 
-@defines("tensor.insert_slice", "tensor.parallel_insert_slice", reads=SLICE)
-def insert_slice(op: Operation, *operands: Tensor) -> Tensor:
+@defines("tensor.parallel_insert_slice", reads=SLICE)
+def placed_slice(op: Operation, *operands: Tensor) -> tuple[tuple[slice, ...], Tensor]:
+    """Where the source goes. The `scf.forall` around it does the writing."""
     (source,), (destination,), *dynamic = groups(op, operands)
     where = slices(op, destination.shape, *dynamic)
-    return inserted(destination, where, fitted(source, sliced_shape(destination.shape, where)))
+    return where, fitted(source, sliced_shape(destination.shape, where))
+
+
+@defines("tensor.insert_slice", reads=SLICE)
+def insert_slice(op: Operation, *operands: Tensor) -> Tensor:
+    return Patched(operands[1], *placed_slice(op, *operands))
 
 
 @defines("tensor.collapse_shape", reads="reassociation")
@@ -156,7 +163,7 @@ def pad(frame: Frame, op: Operation, *operands: Tensor) -> Tensor:
 
 
 def _coordinates(indices: Tensor, dims: Sequence[int], shape: tuple[int, ...]) -> list[Tensor]:
-    """For gather and scatter: an index for each dimension, over the batch and then the slice's own axes."""
+    """An index for each dimension, over the batch and then the slice's own axes."""
     batch, rank = indices.shape[:-1], len(shape)
     coordinates = []
     for axis, size in enumerate(shape):
@@ -184,10 +191,14 @@ def gather(op: Operation, source: Tensor, indices: Tensor) -> Tensor:
 @defines("tensor.scatter", reads="scatter_dims", ignores="unique")
 def scatter(op: Operation, source: Tensor, destination: Tensor, indices: Tensor) -> Tensor:
     """The verifier demands `unique`."""
+    dims = op.attributes["scatter_dims"]
     indices.known("an index")
-    offsets = index(np.arange(destination.data.size).reshape(destination.shape))
-    where = take(offsets, _coordinates(indices, op.attributes["scatter_dims"], destination.shape)).data
-    if np.unique(where).size != where.size:
+    sizes = [destination.shape[dim] for dim in dims]
+    rows = places(sizes, [indices[..., n] for n in range(len(dims))])
+    if np.bincount(np.ravel_multi_index(rows, sizes).ravel()).max(initial=0) > 1:
         current().undefined("the indices are not unique")
-    flat = inserted(destination.reshape((destination.data.size,)), where, reshaped(source, where.shape))
-    return flat.reshape(destination.shape)
+    order = [*dims, *(dim for dim in range(len(destination.shape)) if dim not in dims)]
+    result = Canvas(destination)
+    pieces = reshaped(source, (*indices.shape[:-1], *(destination.shape[dim] for dim in order[len(dims) :])))
+    result.write(tuple(rows), pieces, lambda plane: plane.transpose(order))
+    return result.snapshot()

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from refinterp.interpreter.evaluator import takes_lanes
+from refinterp.interpreter.evaluator import definition_of, takes_lanes
+from refinterp.interpreter.registry import Kind
+from refinterp.ir.dataflow import children
 from refinterp.ir.nodes import Block, Opaque, Operation, Value
 from refinterp.ir.types import FloatType
 
@@ -18,9 +20,23 @@ _COMBINERS = {
         *(f"arith.{op}" for op in ("maxsi", "minsi", "maxui", "minui")),
         "complex.add",
     )
-} | {"arith.subf": "arith.addf", "math.fma": "arith.addf"}
-_ACCUMULATOR_POSITION = {"arith.subf": 0, "math.fma": 2}
+} | {
+    "arith.subf": "arith.addf",
+    "math.fma": "arith.addf",
+    "arith.subi": "arith.addi",
+    "complex.sub": "complex.add",
+}
+_ACCUMULATOR_POSITION = {"arith.subf": 0, "arith.subi": 0, "complex.sub": 0, "math.fma": 2}
 _CONVERSIONS = ("arith.extf", "arith.truncf")
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A condition under which terms are folded in. Elsewhere the accumulator stays as it is."""
+
+    op: Operation  # a `select` or an `scf.if`
+    holds: bool  # the value that the condition must have
+    ops: tuple[Operation, ...]  # those of its branch that do not need the accumulator
 
 
 @dataclass(frozen=True)
@@ -29,6 +45,7 @@ class Step:
 
     op: Operation
     others: tuple[Value, ...]
+    guards: tuple[Guard, ...] = ()  # outermost first
 
 
 @dataclass(frozen=True)
@@ -45,24 +62,32 @@ def order_matters(op: Operation) -> bool:
     )
 
 
+def is_total(op: Operation) -> bool:
+    """Whether an op can be run on elements that the loops never read, with no undefined behaviour."""
+    divides = any(word in op.name for word in ("divs", "divu", "rems", "remu", "ipowi"))
+    return not op.operands or (definition_of(op).kind is Kind.ELEMENTWISE and not divides)
+
+
 class Body:
     def __init__(self, block: Block) -> None:
         self.arguments = block.arguments
         self.ops, self.yielded = block.operations[:-1], block.operations[-1].operands
         self.takes_lanes = takes_lanes(block)
-        self.definitions = {result: op for op in self.ops for result in op.results}
+        self.definitions = {result: op for top in self.ops for op in top.walk() for result in op.results}
 
     @cached_property
     def _sources(self) -> dict[Value | Operation, frozenset[Value | int]]:
         """The arguments and the loop indices that each value, and each op, is computed from."""
         sources: dict[Value | Operation, frozenset[Value | int]] = {v: frozenset([v]) for v in self.arguments}
-        for op in self.ops:
-            found: set[Value | int] = set()
-            for inner in op.walk():
-                found.update(*(sources.get(operand, ()) for operand in inner.operands))
-                if inner.name == "linalg.index":
-                    found.add(inner.attributes["dim"])
+
+        def trace(op: Operation) -> frozenset[Value | int]:
+            found: set[Value | int] = {op.attributes["dim"]} if op.name == "linalg.index" else set()
+            found.update(*(sources.get(operand, ()) for operand in op.operands), *map(trace, children(op)))
             sources.update(dict.fromkeys((op, *op.results), frozenset(found)))
+            return sources[op]
+
+        for op in self.ops:
+            trace(op)
         return sources
 
     def sources(self, *nodes: Value | Operation) -> frozenset[Value | int]:
@@ -85,15 +110,21 @@ class Body:
     def reduction(self, output: int, accumulators: Sequence[Value | None]) -> Reduction | None:
         """How one output is accumulated, if that is by one combiner, from terms that read no accumulator."""
         accumulator, value, steps = accumulators[output], self.yielded[output], []
+        guards: tuple[Guard, ...] = ()
         while value is not accumulator:
             op = self.definitions.get(value)
             if op is None or order_matters(op):
                 return None
+            if op.name in ("arith.select", "scf.if"):
+                if (guarded := self._guarded(op, value, accumulator, accumulators)) is None:
+                    return None
+                guards, value = (*guards, guarded[0]), guarded[1]
+                continue
             carrying = [n for n, v in enumerate(op.operands) if not self.sources(v).isdisjoint(accumulators)]
             if len(carrying) != 1 or _ACCUMULATOR_POSITION.get(op.name, carrying[0]) != carrying[0]:
                 return None
             if op.name in _COMBINERS:
-                steps.append(Step(op, op.operands[: carrying[0]] + op.operands[carrying[0] + 1 :]))
+                steps.append(Step(op, op.operands[: carrying[0]] + op.operands[carrying[0] + 1 :], guards))
             elif op.name not in _CONVERSIONS or not _at_least_as_wide(value, self.yielded[output]):
                 return None
             value = op.operands[carrying[0]]
@@ -102,6 +133,23 @@ class Body:
         if len(combiners) != 1 or (converts and combiners != {"arith.addf"}):
             return None
         return Reduction(combiners.pop(), tuple(steps[::-1]))
+
+    def _guarded(
+        self, op: Operation, value: Value, accumulator: Value | None, accumulators: Sequence[Value | None]
+    ) -> tuple[Guard, Value] | None:
+        """The guard, and what is picked where it holds, if the other choice is the accumulator itself."""
+        branches = [region.blocks[0].operations for region in op.regions] or [(), ()]
+        choices: Sequence[Value] = [
+            ops[-1].operands[op.results.index(value)] for ops in branches if ops
+        ] or op.operands[1:]
+        if choices.count(accumulator) != 1 or not self.sources(op.operands[0]).isdisjoint(accumulators):
+            return None
+        side = 1 - choices.index(accumulator)
+        ops = branches[side][:-1]
+        if branches[1 - side][:-1] or not all(inner.results for inner in ops):
+            return None
+        free = tuple(inner for inner in ops if self.sources(inner).isdisjoint(accumulators))
+        return Guard(op, side == 0, free), choices[side]
 
 
 def _at_least_as_wide(value: Value, accumulator: Value) -> bool:

@@ -1,29 +1,28 @@
 """Evaluates a structured op a block at a time. Each path here must agree with `sweep`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from refinterp.interpreter import convert, floats, iteration, reductions
+from refinterp.interpreter import floats, iteration
 from refinterp.interpreter.canvas import Canvas
 from refinterp.interpreter.context import current
-from refinterp.interpreter.contraction import contract
-from refinterp.interpreter.evaluator import Frame, definition_of
+from refinterp.interpreter.evaluator import Frame
+from refinterp.interpreter.groupings import Along
 from refinterp.interpreter.iteration import Box, Window
-from refinterp.interpreter.reductions import Accumulator
-from refinterp.interpreter.registry import Kind
-from refinterp.interpreter.selection import anything_where, either
-from refinterp.interpreter.structured.body import Body, Reduction, Step, body_of, order_matters
+from refinterp.interpreter.selection import anything_where
+from refinterp.interpreter.structured.body import Body, Reduction, Step, is_total
+from refinterp.interpreter.structured.choice import chosen
+from refinterp.interpreter.structured.folding import accumulator, needs, terms
 from refinterp.interpreter.structured.nest import Nest, Operand
+from refinterp.interpreter.structured.products import contracted
 from refinterp.interpreter.structured.sweep import sweep
 from refinterp.interpreter.tensor import Tensor
 from refinterp.ir.affine import AffineMap
-from refinterp.ir.nodes import Operation, Region, Value
-from refinterp.ir.types import FloatType
-
-_LARGEST_FACTOR = 2**26  # elements: a factor that is larger once unfolded is not handed to BLAS
+from refinterp.ir.nodes import Operation, Region
+from refinterp.ir.types import IntType
 
 
 def build_nest(
@@ -43,18 +42,21 @@ def build_nest(
 def evaluate(nest: Nest) -> list[Tensor]:
     if 0 in nest.sizes:
         return [output.tensor for output in nest.outputs]
-    body = body_of(nest.region.blocks[0])
+    body = nest.body
     if not body.takes_lanes:
         return sweep(nest, literal=True)
-    accumulators = [output.argument for output in nest.outputs]
     checks = [op for op in body.ops if not op.results]
-    if not nest.outputs or not body.sources(*checks).isdisjoint(accumulators):
+    if not nest.outputs or not body.sources(*checks).isdisjoint(nest.accumulators):
         return sweep(nest, literal=False)  # the other paths would skip an assertion
     shapes = [output.tensor.shape for output in nest.outputs]
     nest = replace(nest, outputs=[_squeezed(output) for output in nest.outputs])
-    results = {n: total for n in range(len(shapes)) if (total := _reduced(nest, body, n)) is not None}
-    if others := [n for n in range(len(shapes)) if n not in results]:
-        results = (_stored(nest, body, others) or dict(enumerate(sweep(nest, literal=False)))) | results
+    reductions = {n: found for n in range(len(shapes)) if (found := _reduction(nest, n)) is not None}
+    results: dict[int, Tensor] = {}
+    if others := [n for n in range(len(shapes)) if n not in reductions]:
+        results = _stored(nest, body, others) or chosen(nest, others) or {}
+        if not results:
+            results = {n: x for n, x in enumerate(sweep(nest, literal=False)) if n in others}
+    results |= {n: _reduced(nest, n, reduction) for n, reduction in reductions.items() if n not in results}
     return [_in_any_order(nest, body, n, results[n]).reshape(shape) for n, shape in enumerate(shapes)]
 
 
@@ -71,7 +73,7 @@ def _in_any_order(nest: Nest, body: Body, position: int, result: Tensor) -> Tens
     if output.window.map.positions is None:
         return anything_where(np.asarray(True), result)
     writes = Step(nest.region.blocks[0].operations[-1], (body.yielded[position],))
-    return _reduce(nest, body, replace(output, tensor=result), Reduction("overwrite", (writes,)))
+    return _reduce(nest, replace(output, tensor=result), Reduction("overwrite", (writes,)))
 
 
 def _squeezed(output: Operand) -> Operand:
@@ -84,16 +86,18 @@ def _squeezed(output: Operand) -> Operand:
     return Operand(output.argument, output.tensor.reshape([shape[axis] for axis in kept]), window)
 
 
-def _reduced(nest: Nest, body: Body, position: int) -> Tensor | None:
+def _reduction(nest: Nest, position: int) -> Reduction | None:
     """An output that is a reduction in any order. Even one term is one: a compiler may pad it with zeros."""
     output = nest.outputs[position]
-    in_order = current().settings.sequential and isinstance(output.tensor.type, FloatType)
+    in_order = current().settings.sequential and not isinstance(output.tensor.type, IntType)
     if in_order or output.window.map.positions is None or len(output.window.dims) == len(nest.sizes):
         return None
-    reduction = body.reduction(position, [x.argument for x in nest.outputs])
-    if reduction is None:
-        return None
-    total = _contract(nest, body, output, reduction) or _reduce(nest, body, output, reduction)
+    return nest.body.reduction(position, nest.accumulators)
+
+
+def _reduced(nest: Nest, position: int, reduction: Reduction) -> Tensor:
+    output = nest.outputs[position]
+    total = contracted(nest, output, reduction) or _reduce(nest, output, reduction)
     for step in reduction.steps:
         total = floats.with_fastmath_poison(step.op, total)
     return total
@@ -116,7 +120,7 @@ def _stored(nest: Nest, body: Body, positions: Sequence[int]) -> dict[int, Tenso
         return None
     # Only the last write is evaluated, so no earlier point may be able to meet undefined behaviour.
     overwritten = [body.yielded[n] for n in positions if len(spans[n]) < len(nest.sizes)]
-    if not all(_is_total(op) for value in overwritten for op in body.computing(value)):
+    if not all(is_total(op) for value in overwritten for op in body.computing(value)):
         return None
     results: dict[int, Tensor] = {}
     for span in dict.fromkeys(spans[n] for n in positions):
@@ -128,17 +132,6 @@ def _stored(nest: Nest, body: Body, positions: Sequence[int]) -> dict[int, Tenso
     return results
 
 
-def _values(
-    nest: Nest, body: Body, box: Box, ops: Sequence[Operation], wanted: Sequence[Value]
-) -> Mapping[Value, Tensor]:
-    """The values of `ops`, and those `wanted`, over a box."""
-    needed = body.sources(*ops, *wanted)
-    operands = [x for x in (*nest.inputs, *nest.outputs) if x.argument in needed]
-    frame = nest.frame_over(box, {x.argument: x.window.of(x.tensor, box) for x in operands if x.argument})
-    frame.evaluate(ops, keep=wanted)
-    return frame.values
-
-
 def _store(
     nest: Nest, body: Body, positions: Sequence[int], ops: Sequence[Operation], whole: Box
 ) -> list[Tensor]:
@@ -146,8 +139,8 @@ def _store(
     yielded = [body.yielded[position] for position in positions]
     sizes = [len(span) for span in whole]
     # A body that only moves elements gives views, which cost nothing whatever their size.
-    if not ops or math.prod(sizes) <= iteration.BLOCK:
-        values = _values(nest, body, whole, ops, yielded)
+    if not ops or math.prod(sizes) <= iteration.block_size() * 3 // 2:
+        values = nest.over(whole, ops, yielded).values
         return [output.window.placed(values[v], whole)[1] for output, v in zip(outputs, yielded, strict=True)]
 
     order = outputs[0].window.map.positions or ()
@@ -155,117 +148,27 @@ def _store(
     current().step(iteration.count_boxes(sizes, block))
     canvases = [Canvas.blank(output.tensor.type, output.tensor.shape) for output in outputs]
     for box in iteration.boxes(whole, block, order):
-        values = _values(nest, body, box, ops, yielded)
+        values = nest.over(box, ops, yielded).values
         for output, canvas, value in zip(outputs, canvases, yielded, strict=True):
             canvas.write(*output.window.placed(values[value], box))
     return [canvas.snapshot() for canvas in canvases]
 
 
-class _ComplexSum:
-    def __init__(self, start: Tensor) -> None:
-        self._parts = [reductions.Sum(part) for part in convert.parts(start)]
-
-    def add(self, terms: Tensor, axes: tuple[int, ...]) -> None:
-        for total, part in zip(self._parts, convert.parts(terms), strict=True):
-            total.add(part, axes)
-
-    def total(self) -> Tensor:
-        return convert.from_parts(*(part.total() for part in self._parts))
-
-
-def _accumulator(frame: Frame, reduction: Reduction, start: Tensor) -> Accumulator:
-    match reduction.combiner:
-        case "arith.addf":
-            return reductions.Sum(start)
-        case "arith.mulf":
-            return reductions.Product(start)
-        case "overwrite":
-            return reductions.Fold(either, start)
-        case "complex.add":
-            return _ComplexSum(start)
-    return reductions.Fold(lambda a, b: frame.apply(reduction.steps[0].op, (a, b))[0], start)
-
-
-def _term(step: Step, values: Mapping[Value, Tensor]) -> Tensor:
-    operands = [values[value] for value in step.others]
-    if step.op.name == "math.fma":
-        return floats.multiply(*operands)
-    return floats.negate(operands[0]) if step.op.name == "arith.subf" else operands[0]
-
-
-def _reduce(nest: Nest, body: Body, output: Operand, reduction: Reduction) -> Tensor:
-    loops = range(len(nest.sizes))
+def _reduce(nest: Nest, output: Operand, reduction: Reduction) -> Tensor:
     kept = sorted(output.window.dims)
-    summed = tuple(dim for dim in loops if dim not in kept)
+    summed = tuple(dim for dim in range(len(nest.sizes)) if dim not in kept)
     # A short window, such as a pooling's, is best stepped through, with the whole block spent on the output.
-    short = math.prod(nest.sizes[dim] for dim in summed) <= 16 and output.tensor.data.size >= 4096
-    block = iteration.extents(nest.sizes, kept[::-1] if short else loops[::-1])
+    short = math.prod(nest.sizes[dim] for dim in summed) <= 16 and output.tensor.size >= 4096
+    short &= not floats.tracking() or reduction.combiner not in ("arith.addf", "arith.mulf")
+    block = iteration.extents(nest.sizes, kept[::-1] if short else nest.by_stride())
     current().step(iteration.count_boxes(nest.sizes, block))
-    ops = body.without(x.argument for x in nest.outputs)
-    wanted = [value for step in reduction.steps for value in step.others]
+    ops, wanted = nest.body.without(nest.accumulators), needs(reduction)
     canvas = Canvas.blank(output.tensor.type, output.tensor.shape)
     for outer in iteration.boxes(iteration.whole(nest.sizes), block, kept):
-        total = _accumulator(nest.frame, reduction, output.window.of(output.tensor, outer))
-        for box in iteration.boxes(outer, block, summed):
-            values = _values(nest, body, box, ops, wanted)
-            for step in reduction.steps:
-                total.add(_term(step, values).broadcast_to([len(span) for span in box]), summed)
+        start = output.window.of(output.tensor, outer)
+        total = accumulator(nest.frame, reduction, start)
+        for box in current().in_turn(iteration.boxes(outer, block, summed)):
+            for each in terms(nest.over(box, ops, wanted), reduction, start):
+                total.add(each.broadcast_to([len(span) for span in box]), Along(summed))
         canvas.write(*output.window.placed(total.total(), outer))
     return canvas.snapshot()
-
-
-def _contract(nest: Nest, body: Body, output: Operand, reduction: Reduction) -> Tensor | None:
-    """By BLAS, if the body adds one product whose factors can each be computed on their own."""
-    step, *more = reduction.steps
-    if more or step.op.results[0].type != output.tensor.type or not all(op.results for op in body.ops):
-        return None
-    product = step.op if step.op.name == "math.fma" else body.definitions.get(step.others[0])
-    multiplies = {"math.fma": "math.fma", "arith.addf": "arith.mulf", "arith.addi": "arith.muli"}.get(
-        step.op.name
-    )
-    if product is None or product.name != multiplies or order_matters(product):
-        return None
-    a, b = (_factor(nest, body, value) for value in product.operands[:2])
-    if a is None or b is None:
-        return None
-    # A summed loop that only one factor reads would unfold the other over the whole iteration space.
-    matched = output.window.dims | (a[1].used_dims & b[1].used_dims)
-    if any(size > 1 and dim not in matched for dim, size in enumerate(nest.sizes)):
-        return None
-    total = contract(a[0], b[0], output.tensor, [a[1], b[1], output.window.map], nest.sizes)
-    return floats.with_fastmath_poison(product, total)
-
-
-def _factor(nest: Nest, body: Body, value: Value) -> tuple[Tensor, AffineMap] | None:
-    """A value of the body as a tensor of its own, and the map through which the loops read it."""
-    sources, ops = body.sources(value), body.computing(value)
-    read = [x for x in nest.inputs if x.argument in sources]
-    indexed = {source for source in sources if isinstance(source, int)}
-    varying = [x for x in read if x.window.dims]
-    # Converting an operand before a convolution's windows unfold it converts each element once.
-    if len(varying) == 1 and not indexed and all(map(_is_total, ops)):
-        frame = nest.frame.body()
-        whole = iteration.whole(nest.sizes)
-        frame.values.update(
-            {
-                x.argument: x.window.of(x.tensor, whole).reshape(())
-                for x in read
-                if x.argument and not x.window.dims
-            }
-        )
-        frame.values[varying[0].argument] = varying[0].tensor  # type: ignore[index]
-        frame.evaluate(ops, keep=[value])
-        return frame.values[value], varying[0].window.map
-
-    dims = sorted(indexed.union(*(x.window.dims for x in read)))
-    if math.prod(nest.sizes[dim] for dim in dims) > _LARGEST_FACTOR:
-        return None
-    box = tuple(range(size if dim in dims else 1) for dim, size in enumerate(nest.sizes))
-    window = Window(AffineMap.selecting(len(box), dims))
-    return window.placed(_values(nest, body, box, ops, [value])[value], box)[1], window.map
-
-
-def _is_total(op: Operation) -> bool:
-    """Whether an op can be run on elements that the loops never read, with no undefined behaviour."""
-    divides = any(word in op.name for word in ("divs", "divu", "rems", "remu", "ipowi"))
-    return not op.operands or (definition_of(op).kind is Kind.ELEMENTWISE and not divides)

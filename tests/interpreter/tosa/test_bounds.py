@@ -5,10 +5,10 @@ import pytest
 
 from refinterp.backends import resolve
 from refinterp.checking import Request, check_all
-from refinterp.interpreter import Settings
-from refinterp.interpreter.accuracy import TABLES
+from refinterp.interpreter import Settings, Tensor
+from refinterp.interpreter.targets import accuracy_of
 from refinterp.ir import load
-from refinterp.oracle.acceptance import identical
+from refinterp.oracle.acceptance import differing
 from refinterp.verdict import Verdict
 from tests.interpreter.running import BOUNDED, admits, poisoned, run
 from tests.interpreter.tosa.test_conditions import conv2d, f32, i32, program, rescale
@@ -35,7 +35,7 @@ def test_tracking_bounds_changes_no_value_and_they_hold_it(op):
         case = random_program(op, seed)
         results = (run(case.text(), *case.inputs, settings=settings) for settings in (None, BOUNDED))
         for plain, result in zip(*results, strict=True):
-            assert identical(plain.data, result.data).all()
+            assert not differing(Tensor(plain.type, plain.data), result.data).any()
             assert (admits(result, plain.data) | poisoned(result)).all()
 
 
@@ -120,7 +120,7 @@ def test_fft2d_agrees_with_numpy():
 
 def test_a_maximum_of_numbers_is_exact_on_a_target_that_does_not_keep_nan():
     case = program("reduce_max", [f32([1, 3, 2])], (1,), "f32", axis=0, nan_mode="IGNORE")
-    (result,) = run(case.text(), *case.inputs, settings=Settings(TABLES["vulkan"]))
+    (result,) = run(case.text(), *case.inputs, settings=Settings(accuracy_of("vulkan")))
     assert admits(result, np.float32([2, 3, 4])).tolist() == [False, True, False]
 
 

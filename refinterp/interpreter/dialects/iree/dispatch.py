@@ -60,10 +60,9 @@ def push_constant(op: Operation) -> Tensor:
 def load(op: Operation, *operands: Any) -> Tensor:
     (binding,), sizes, *dynamic = groups(op, operands)
     buffer = binding.sized(shaped(op.operands[0].type), sizes)
-    whole: Tensor = buffer.load()
     if not op.attributes["static_sizes"]:
-        return whole
-    part = whole[slices(op, buffer.shape, *dynamic)]
+        return buffer.load()  # type: ignore[no-any-return]
+    part: Tensor = buffer.load(slices(op, buffer.shape, *dynamic))
     return part.reshape(rank_reduced(op, part.shape, result_type(op)))
 
 

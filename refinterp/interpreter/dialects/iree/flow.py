@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from refinterp.interpreter import convert
+from refinterp.interpreter.canvas import Patched
 from refinterp.interpreter.operands import (
     constant_of,
     region,
@@ -13,7 +14,7 @@ from refinterp.interpreter.operands import (
 )
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.selection import take
-from refinterp.interpreter.tensor import Tensor, inserted, uninitialized
+from refinterp.interpreter.tensor import Tensor, uninitialized
 from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation
 
@@ -72,7 +73,7 @@ def load(op: Operation, *operands: Tensor) -> Tensor:
 @defines("flow.tensor.store")
 def store(op: Operation, *operands: Tensor) -> Tensor:
     (value,), (target,), _, indices = groups(op, operands)
-    return inserted(target, region(target.shape, _numbers(indices), [1] * len(indices)), value)
+    return Patched(target, region(target.shape, _numbers(indices), [1] * len(indices)), value)
 
 
 @defines("flow.tensor.slice")
@@ -84,4 +85,4 @@ def slice_(op: Operation, *operands: Tensor) -> Tensor:
 @defines("flow.tensor.update")
 def update(op: Operation, *operands: Tensor) -> Tensor:
     (target,), _, starts, (source,), _ = groups(op, operands)
-    return inserted(target, region(target.shape, _numbers(starts), source.shape), source)
+    return Patched(target, region(target.shape, _numbers(starts), source.shape), source)

@@ -18,7 +18,7 @@ from refinterp.interpreter.operands import (
 )
 from refinterp.interpreter.registry import Kind, defines, forwards
 from refinterp.interpreter.selection import take
-from refinterp.interpreter.tensor import Tensor, index, uninitialized
+from refinterp.interpreter.tensor import Tensor, index, tidied, uninitialized
 from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation
 
@@ -46,22 +46,22 @@ def subview(op: Operation, *operands: Any) -> Buffer:
     (buffer,), *dynamic = groups(op, operands)
     where = slices(op, buffer.shape, *dynamic)
     shape = rank_reduced(op, sliced_shape(buffer.shape, where), result_type(op))
-    return buffer.view(lambda offsets: offsets[where].reshape(shape))  # type: ignore[no-any-return]
+    return buffer.view(where, shape)  # type: ignore[no-any-return]
 
 
 @defines("memref.collapse_shape", reads="reassociation")
 def collapse_shape(op: Operation, buffer: Buffer) -> Buffer:
-    return buffer.view(lambda offsets: offsets.reshape(collapsed(op, buffer.shape)))
+    return buffer.view((), collapsed(op, buffer.shape))
 
 
 @defines("memref.expand_shape", reads="reassociation static_output_shape")
 def expand_shape(op: Operation, buffer: Buffer, *sizes: Tensor) -> Buffer:
-    return buffer.view(lambda offsets: offsets.reshape(expanded(op, buffer.shape, sizes)))
+    return buffer.view((), expanded(op, buffer.shape, sizes))
 
 
 @defines("memref.load", kind=Kind.LANES, ignores="alignment nontemporal invariant")
 def load(op: Operation, buffer: Buffer, *indices: Tensor) -> Tensor:
-    return take(buffer.load(), indices)
+    return tidied(take(buffer.peek(), indices))
 
 
 @defines("memref.store", ignores="alignment nontemporal")

@@ -5,25 +5,27 @@ scales Q in Q's own type, rescales its running sums for each tile of keys, and r
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from refinterp.interpreter import convert, floats, functions, intervals, ints, iteration
+from refinterp.interpreter.canvas import Canvas
 from refinterp.interpreter.context import current
 from refinterp.interpreter.contraction import contract
 from refinterp.interpreter.evaluator import Frame, on_lanes
-from refinterp.interpreter.iteration import Window
+from refinterp.interpreter.iteration import Box, Window
 from refinterp.interpreter.reductions import reduce
 from refinterp.interpreter.registry import defines
-from refinterp.interpreter.selection import select
+from refinterp.interpreter.selection import either, select
 from refinterp.interpreter.tensor import Tensor, index
 from refinterp.ir.affine import AffineMap
 from refinterp.ir.nodes import Block, Operation, Region
 from refinterp.ir.types import I1, FloatType, IntType
 
 _INDEX = "iree_linalg_ext.index"
+_FEWEST_ROWS = 128  # with fewer, the work is in reading the keys again
 
 
 @dataclass(frozen=True)
@@ -31,20 +33,15 @@ class _Loops:
     """Every tensor here has an axis for each loop, of size 1 where it does not vary."""
 
     maps: Sequence[AffineMap]
-    sizes: tuple[int, ...]
+    box: Box  # the rows of queries at hand, with all of their keys
     output: int  # the position of the output among the operands
 
-    @classmethod
-    def of(cls, op: Operation, operands: Sequence[Tensor]) -> "_Loops":
-        maps = op.attributes["indexing_maps"]
-        sizes = iteration.loop_sizes(maps, [operand.shape for operand in operands])
-        return cls(maps, sizes, len(operands) - len(op.results))
+    @property
+    def sizes(self) -> list[int]:
+        return [len(span) for span in self.box]
 
     def read(self, position: int, tensor: Tensor) -> Tensor:
-        return Window(self.maps[position]).of(tensor, iteration.whole(self.sizes))
-
-    def written(self, position: int, tensor: Tensor) -> Tensor:
-        return Window(self.maps[position]).placed(tensor, iteration.whole(self.sizes))[1]
+        return Window(self.maps[position]).of(tensor, self.box)
 
     def summed(self, position: int) -> list[int]:
         """The loops of the key operand that the output lacks, and that operand `position` shares."""
@@ -64,6 +61,28 @@ class _Loops:
         return contract(a, b, start, maps, sizes).reshape(shape)
 
 
+def _by_rows(
+    op: Operation, operands: Sequence[Tensor], attend: Callable[[_Loops], Sequence[Tensor]]
+) -> list[Tensor]:
+    """The outputs, for some queries at a time, so that the scores are never held whole."""
+    maps, first = op.attributes["indexing_maps"], len(operands) - len(op.results)
+    sizes = iteration.loop_sizes(maps, [operand.shape for operand in operands])
+    if 0 in sizes:
+        return list(operands[first:])
+    whole = _Loops(maps, iteration.whole(sizes), first)
+    rows = (maps[0].used_dims | maps[1].used_dims) & maps[first].used_dims
+    keys = math.prod(sizes[dim] for dim in whole.summed(2))
+    order = sorted(rows, key=lambda dim: (dim in maps[1].used_dims, -dim))
+    block = iteration.extents(sizes, order, max(iteration.block_size() // keys, _FEWEST_ROWS))
+    canvases = [Canvas.blank(x.type, x.shape) for x in operands[first:]]
+    for box in iteration.boxes(whole.box, block, order):
+        for map_, canvas, result in zip(
+            maps[first:], canvases, attend(_Loops(maps, box, first)), strict=True
+        ):
+            canvas.write(*Window(map_).placed(result, box))
+    return [canvas.snapshot() for canvas in canvases]
+
+
 def _as_rounded_to(narrow: FloatType, x: Tensor, roundings: float) -> Tensor:
     """`x`, with bounds that admit some roundings, or a flush, in a narrower type."""
     if not floats.tracking():
@@ -80,7 +99,7 @@ def _modified(frame: Frame, region: Region, loops: _Loops, scores: Tensor) -> Te
     if others := set(asked.values()) - own:
         current().undefined(f"the region asks for loop d{min(others)}, along which there are no scores")
     rest = Block((*block.arguments, *asked), tuple(op for op in block.operations if op.name != _INDEX))
-    positions = [index(iteration.lanes(iteration.whole(loops.sizes), dim)) for dim in asked.values()]
+    positions = [index(iteration.lanes(loops.box, dim)) for dim in asked.values()]
     return on_lanes(frame, Region((rest,)), [scores, *positions])[0]
 
 
@@ -97,6 +116,9 @@ def _scores(frame: Frame, op: Operation, loops: _Loops, operands: Sequence[Tenso
         _as_rounded_to(narrowest, scaled, 4), convert.float_to_float(key, type_), loops.summed(0), zero
     )
     scores = _modified(frame, op.regions[0], loops, scores)
+    if floats.tracking() and query.type.width <= 8:
+        # IREE adds this to every score, to use more of the type's range. Only a running maximum shows it.
+        scores = either(scores, floats.add(scores, floats.number(type_, 1 / floats.type_of(query).max)))
     if not mask:
         return scores
     if isinstance(mask[0].type, IntType):
@@ -118,9 +140,12 @@ def _weighted(
 
 @defines("iree_linalg_ext.attention", frame=True, reads="indexing_maps", ignores="decomposition_config")
 def attention(frame: Frame, op: Operation, *operands: Tensor) -> Tensor:
-    loops, output = _Loops.of(op, operands), operands[-1]
-    if 0 in loops.sizes:
-        return output if output.data.size == 0 else current().unsupported("attention over nothing")
+    if operands[-1].size and not all(x.size for x in operands):
+        current().unsupported("attention over nothing")
+    return _by_rows(op, operands, lambda loops: [_attention(frame, op, loops, operands)])[0]
+
+
+def _attention(frame: Frame, op: Operation, loops: _Loops, operands: Sequence[Tensor]) -> Tensor:
     scores = _scores(frame, op, loops, operands)
     type_ = floats.type_of(scores)
     # The shift cancels, so the reference's own serves for every compiler's.
@@ -131,15 +156,16 @@ def attention(frame: Frame, op: Operation, *operands: Tensor) -> Tensor:
     zero = floats.number(type_, np.zeros((1,) * len(loops.sizes)))
     weighted, total = _weighted(loops, weights, operands[2], zero, zero)
     result = floats.divide(weighted, total).poison_where(total.data == 0, "every key of the row is masked")
-    return loops.written(loops.output, convert.float_to_float(result, output.type))
+    return convert.float_to_float(result, operands[-1].type)
 
 
 @defines("iree_linalg_ext.online_attention", frame=True, reads="indexing_maps decomposition_config")
 def online_attention(frame: Frame, op: Operation, *operands: Tensor) -> Sequence[Tensor]:
     """One more stretch of keys for an unnormalised output, a running maximum and a running sum."""
-    loops = _Loops.of(op, operands)
-    if 0 in loops.sizes:
-        return operands[loops.output :]
+    return _by_rows(op, operands, lambda loops: _online(frame, op, loops, operands))
+
+
+def _online(frame: Frame, op: Operation, loops: _Loops, operands: Sequence[Tensor]) -> Sequence[Tensor]:
     scores = _scores(frame, op, loops, operands)
     type_ = floats.type_of(scores)
     output, old_peak, total = (loops.read(n, operands[n]) for n in range(loops.output, len(operands)))
@@ -154,5 +180,4 @@ def online_attention(frame: Frame, op: Operation, *operands: Tensor) -> Sequence
     decay = exponential(floats.subtract(old_peak, peak))
     output, total = (floats.multiply(x, convert.float_to_float(decay, x.type)) for x in (output, total))
     output, total = _weighted(loops, exponential(floats.subtract(scores, peak)), operands[2], output, total)
-    results = (output, convert.float_to_float(peak, operands[-2].type), total)
-    return [loops.written(loops.output + n, result) for n, result in enumerate(results)]
+    return output, convert.float_to_float(peak, operands[-2].type), total

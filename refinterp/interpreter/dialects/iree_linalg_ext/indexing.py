@@ -6,17 +6,19 @@ from functools import reduce
 
 import numpy as np
 
-from refinterp.interpreter import ints
+from refinterp.interpreter import ints, iteration
 from refinterp.interpreter.buffers import Buffer
-from refinterp.interpreter.canvas import Canvas
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame, on_lanes
-from refinterp.interpreter.operands import mixed, reshaped
+from refinterp.interpreter.groupings import Into
+from refinterp.interpreter.operands import mixed, region, reshaped
 from refinterp.interpreter.registry import defines
-from refinterp.interpreter.selection import select, take
-from refinterp.interpreter.tensor import Tensor, index, inserted
+from refinterp.interpreter.selection import places, select, take
+from refinterp.interpreter.structured.body import body_of, is_total
+from refinterp.interpreter.structured.combining import regrouped
+from refinterp.interpreter.tensor import Tensor, distinct, index, inserted
 from refinterp.ir.dataflow import groups
-from refinterp.ir.nodes import Operation
+from refinterp.ir.nodes import Operation, Region
 from refinterp.ir.types import I1, Array
 
 
@@ -24,56 +26,86 @@ def _grid(shape: Sequence[int]) -> list[Array]:
     return list(np.indices(shape, np.int64, sparse=True))
 
 
-def _slices(
+def _coordinates(
     op: Operation, table: Tensor, batched: Tensor, indices: Tensor, mask: Sequence[Tensor]
 ) -> tuple[list[Tensor], Tensor]:
-    """For each element of `batched`: its index in each dimension of `table`, and whether it takes part."""
+    """For each slice of `batched`: its index in the first dimensions of `table`, and whether it counts."""
     dims = op.attributes["dimension_map"]
-    slice_rank = len(table.shape) - len(dims)
-    batch = batched.shape[: len(batched.shape) - slice_rank]
-    per_slice = (*batch, *(1,) * slice_rank)
+    batch = batched.shape[: len(batched.shape) - len(table.shape) + len(dims)]
     columns = reshaped(indices, (*batch, len(dims)))
-    coordinates = [columns[..., dims.index(dim)].reshape(per_slice) for dim in range(len(dims))]
-    coordinates += map(index, _grid(batched.shape)[len(batch) :])
-    return coordinates, ints.resize(reshaped(mask[0], per_slice), I1) if mask else ints.number(I1, 1)
+    takes_part = ints.resize(reshaped(mask[0], batch), I1) if mask else ints.number(I1, 1)
+    return [columns[..., dims.index(dim)] for dim in range(len(dims))], takes_part
 
 
 def _offsets(
-    shape: tuple[int, ...], coordinates: Sequence[Tensor], mask: Tensor, lanes: tuple[int, ...]
-) -> tuple[Array, Array]:
-    """The lanes that the mask lets through, and the flat offset in `shape` that each writes."""
-    active = np.broadcast_to(mask.known("the mask"), lanes)
+    shape: Sequence[int], coordinates: Sequence[Tensor], mask: Tensor, lanes: tuple[int, ...]
+) -> tuple[Array | slice, Array]:
+    """Which of the flattened lanes the mask lets through, and the flat offset in `shape` that each writes."""
+    active = mask.known("the mask")
     with current().only(active):
-        offsets = take(index(np.arange(math.prod(shape)).reshape(shape)), coordinates)
-        return active, np.broadcast_to(offsets.known("an index"), lanes)[active]
+        offsets = np.zeros((), np.int64)
+        for coordinate in coordinates:
+            coordinate.known("an index")
+        for dim, position in enumerate(places(shape, coordinates)):
+            offsets = offsets * shape[dim] + distinct(position) if dim else distinct(position)
+    through = slice(None) if distinct(active).all() else np.broadcast_to(active, lanes).ravel()
+    return through, np.broadcast_to(offsets, lanes).ravel()[through]
 
 
 @defines("iree_linalg_ext.gather", reads="dimension_map")
 def gather(op: Operation, source: Tensor, indices: Tensor, *rest: Tensor) -> Tensor:
     *masks, output = rest
-    coordinates, mask = _slices(op, source, output, indices, masks)
+    rows, mask = _coordinates(op, source, output, indices, masks)
+    batch = rows[0].shape
+    per_slice = (*batch, *(1,) * (len(output.shape) - len(batch)))
+    coordinates = [*(row.reshape(per_slice) for row in rows), *map(index, _grid(output.shape)[len(batch) :])]
+    if not masks:
+        return take(source, coordinates)
+    mask = mask.reshape(per_slice)
     with current().only(np.broadcast_to(mask.data | ints.uncertain(mask), output.shape)):
         return select(mask, take(source, coordinates), output)
 
 
 @defines("iree_linalg_ext.scatter", frame=True, reads="dimension_map unique_indices")
 def scatter(frame: Frame, op: Operation, updates: Tensor, indices: Tensor, *rest: Tensor) -> Tensor:
-    """Updates of one element are combined in their order: each round takes the next one for every element."""
+    """Updates of one element are combined in their order, or in any if the region is a reduction."""
     *masks, original = rest
-    active, offsets = _offsets(original.shape, *_slices(op, original, updates, indices, masks), updates.shape)
-    updates = updates[active]
-    order = np.argsort(offsets, kind="stable")
-    turn = np.empty_like(order)
-    turn[order] = np.arange(order.size) - np.searchsorted(offsets[order], offsets[order])
-    canvas = Canvas(original.reshape((original.data.size,)))
-    current().step(rounds := int(turn.max(initial=-1)) + 1)
-    for round_ in range(rounds):
-        now = turn == round_
-        (combined,) = on_lanes(frame, op.regions[0], [updates[now], canvas.read(offsets[now])])
-        if op.attributes.get("unique_indices", True):
-            combined = combined.poison_where(np.asarray(round_ > 0), "the indices are not unique")
-        canvas.write(offsets[now], combined)
-    return canvas.snapshot().reshape(original.shape)
+    coordinates, mask = _coordinates(op, original, updates, indices, masks)
+    batch, slots = coordinates[0].shape, original.shape[: len(coordinates)]
+    through, rows = _offsets(slots, coordinates, mask, batch)
+    updates = updates.reshape((math.prod(batch), *updates.shape[len(batch) :]))[through]
+    if updates.size == 0:
+        return original
+    table = original.reshape((math.prod(slots), *original.shape[len(slots) :]))
+    inside = region(table.shape[1:], [0] * len(table.shape[1:]), updates.shape[1:])
+    counts = np.bincount(rows, minlength=table.shape[0])
+    if counts.max() == 1:
+        (combined,) = on_lanes(frame, op.regions[0], [updates, table[(rows, *inside)]])
+        return inserted(table, (rows, *inside), combined).reshape(original.shape)
+
+    touched = np.flatnonzero(counts)
+    bins = Into(rows if counts.all() else (np.cumsum(counts > 0) - 1)[rows], touched.size)
+    combined = _combined(frame, op.regions[0], table[(touched, *inside)], updates, bins)
+    if op.attributes.get("unique_indices", True):
+        combined = combined.poison_where(bins.sizes(combined.shape) > 1, "the indices are not unique")
+    return inserted(table, (touched, *inside), combined).reshape(original.shape)
+
+
+def _combined(frame: Frame, body: Region, start: Tensor, updates: Tensor, into: Into) -> Tensor:
+    def step(old: Tensor, update: Tensor) -> Tensor:
+        return on_lanes(frame, body, [update, old])[0]
+
+    block = body_of(body.blocks[0])
+    if block.arguments[1] not in block.sources(*block.yielded) and all(map(is_total, block.ops)):
+        return step(start, updates[into.reduce(np.maximum, np.arange(into.bins.size), 0)])
+    if (found := regrouped(frame, body, 1, start, updates)) is None:
+        return into.in_order(step, start, updates)
+    total = found.accumulator(start)
+    at_once = max(into.count, 4 * iteration.BLOCK * into.count // start.size)
+    for first in current().in_turn(range(0, into.bins.size, at_once)):
+        part = slice(first, first + at_once)
+        total.add(found.terms[part], Into(into.bins[part], into.count))
+    return found.total(total)
 
 
 def _contents(x: Tensor | Buffer) -> Tensor:
@@ -89,25 +121,30 @@ def _take_or(
         for at, size in zip(coordinates, source.shape, strict=True)
     )
     lanes = np.asarray(reduce(np.logical_and, inside, wanted))
+    if lanes.all():
+        return take(source, coordinates)
     with current().only(lanes):
         return select(Tensor(I1, lanes), take(source, coordinates), padding)
 
 
 @defines("iree_linalg_ext.map_load", frame=True)
 def map_load(frame: Frame, op: Operation, source: Tensor | Buffer, output: Tensor) -> Tensor:
-    *coordinates, padding = on_lanes(frame, op.regions[0], [index(axis) for axis in _grid(output.shape)])
-    return _take_or(_contents(source), coordinates, padding).broadcast_to(output.shape)
+    def loaded(*position: Tensor) -> Tensor:
+        *coordinates, padding = on_lanes(frame, op.regions[0], position)
+        return _take_or(contents, coordinates, padding).broadcast_to(padding.shape)
+
+    contents = _contents(source)
+    return iteration.each(loaded, *map(index, _grid(output.shape))).broadcast_to(output.shape)
 
 
 @defines("iree_linalg_ext.map_store", frame=True)
 def map_store(frame: Frame, op: Operation, source: Tensor | Buffer, output: Tensor | Buffer) -> Tensor:
     *coordinates, mask = on_lanes(frame, op.regions[0], [index(axis) for axis in _grid(source.shape)])
-    active, offsets = _offsets(output.shape, coordinates, mask, source.shape)
-    clashes = np.bincount(offsets)[offsets] > 1
-    values = _contents(source)[active].poison_where(clashes, "two elements are stored to one place")
-    result = inserted(_contents(output).reshape((math.prod(output.shape),)), offsets, values).reshape(
-        output.shape
-    )
+    through, offsets = _offsets(output.shape, coordinates, mask, source.shape)
+    values = _contents(source).reshape((-1,))[through]
+    if (counts := np.bincount(offsets)).max(initial=0) > 1:
+        values = values.poison_where(counts[offsets] > 1, "two elements are stored to one place")
+    result = inserted(_contents(output).reshape((-1,)), offsets, values).reshape(output.shape)
     if isinstance(output, Buffer):
         output.store(result)
     return result
@@ -125,14 +162,24 @@ def im2col(op: Operation, *operands: Tensor) -> Tensor:
     (source,), (output,), _, offsets, sizes, input_low, _, output_low, output_high, padding = groups(
         op, operands
     )
-    attributes, grid, dynamic_sizes = op.attributes, _grid(output.shape), iter(sizes)
+    attributes, dynamic_sizes = op.attributes, iter(sizes)
+    starts, order = mixed(attributes["static_offsets"], offsets), attributes["output_perm"]
+    radices = [mixed(static, dynamic_sizes) for static in attributes["static_output_sizes"]]
+    # An axis that is covered whole gets an axis for each of its digits, which keeps the indices small.
+    splits = [
+        radices[n] if not padding and starts[n] == 0 and math.prod(radices[n]) == size else (size,)
+        for n, size in zip(order, output.shape, strict=True)
+    ]
+    axes = iter(grid := _grid([size for split in splits for size in split]))
+    positions = {n: [next(axes) for _ in split] for n, split in zip(order, splits, strict=True)}
     digits: list[Array] = []
-    for canonical, offset in enumerate(mixed(attributes["static_offsets"], offsets)):
-        position, inner = grid[attributes["output_perm"].index(canonical)] + offset, []
-        for size in mixed(attributes["static_output_sizes"][canonical], dynamic_sizes)[:0:-1]:
+    for canonical, start in enumerate(starts):
+        position, *inner = positions[canonical]
+        position = position + start
+        for size in () if inner else radices[canonical][:0:-1]:
             position, digit = np.divmod(position, size)
-            inner.append(digit)
-        digits += [position, *inner[::-1]]
+            inner.insert(0, digit)
+        digits += [position, *inner]
 
     batch, spatial = attributes["batch_pos"], attributes["m_pos"]
     at = dict(zip(batch, digits, strict=False))
@@ -144,7 +191,7 @@ def im2col(op: Operation, *operands: Tensor) -> Tensor:
     low = mixed(attributes.get("static_input_pad_low", ()), input_low) or (0,) * len(at)
     coordinates = [index(at[dim] - low[dim]) for dim in range(len(at))]
     if not padding:
-        return take(source, coordinates).broadcast_to(output.shape)
+        return take(source, coordinates).broadcast_to([axis.size for axis in grid]).reshape(output.shape)
 
     margins = (
         mixed(attributes.get(f"static_output_pad_{side}", ()), given)

@@ -9,7 +9,7 @@ from refinterp.interpreter.operands import result_element
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.tensor import Tensor
 from refinterp.ir.nodes import Operation
-from refinterp.ir.types import I64
+from refinterp.ir.types import int_type
 
 
 def _reading(op: Operation, flag: str) -> Reading:
@@ -23,7 +23,7 @@ def _mapped(op: Operation, operands: Sequence[Tensor], function: Callable[..., T
     if not all(box):
         return operands[-1]
     inputs = [Window(map_).of(operand, box) for map_, operand in zip(maps, operands[:-1], strict=False)]
-    return Window(maps[-1]).placed(function(*inputs), box)[1]
+    return Window(maps[-1]).placed(iteration.each(function, *inputs), box)[1]
 
 
 @defines(
@@ -48,12 +48,13 @@ def quantize(op: Operation, *operands: Tensor) -> Tensor:
 def dequantize(op: Operation, *operands: Tensor) -> Tensor:
     def element(level: Tensor, scale: Tensor, zero_point: Tensor | None = None) -> Tensor:
         reading = _reading(op, "input_unsigned")
-        steps = ints.resize(level, I64, reading)
+        wide = int_type(min(64, 2 * max(x.type.width for x in (level, zero_point or level))))
+        steps = ints.resize(level, wide, reading)
         if "quant_min" in op.attributes:  # a promise, on which IREE packs the levels into fewer bits
             promised = ints.within(steps, op.attributes["quant_min"], op.attributes["quant_max"])
             steps = steps.poison_where(~promised, "the level is outside quant_min and quant_max")
         if zero_point is not None:
-            zero = ints.resize(zero_point, I64, _reading(op, "zp_unsigned"))
+            zero = ints.resize(zero_point, wide, _reading(op, "zp_unsigned"))
             on_grid = ints.within(zero, *ints.type_of(level).limits(signed=reading is Reading.SIGNED))
             steps = ints.subtract(steps, zero).poison_where(
                 ~on_grid, f"the zero point does not fit {level.type}"

@@ -4,27 +4,18 @@ import math
 
 import numpy as np
 
-from refinterp.interpreter import convert, floats, functions
+from refinterp.interpreter import convert, floats, functions, iteration
+from refinterp.interpreter.canvas import Canvas
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame, on_lanes
+from refinterp.interpreter.groupings import Running
 from refinterp.interpreter.operands import same_shape
-from refinterp.interpreter.reductions import Product, Sum
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.selection import either
-from refinterp.interpreter.structured.body import body_of
+from refinterp.interpreter.structured.combining import regrouped
 from refinterp.interpreter.tensor import Tensor, index, stack
 from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation
-
-
-def _any_order(op: Operation) -> type[Sum] | type[Product] | None:
-    """The accumulator for a region that only adds, or only multiplies, its two float arguments."""
-    body = body_of(op.regions[0].blocks[0])
-    reduction = body.reduction(0, body.arguments[:1])
-    if reduction is None or len(body.ops) != 1 or current().settings.sequential:
-        return None
-    kinds: dict[str, type[Sum] | type[Product]] = {"arith.addf": Sum, "arith.mulf": Product}
-    return kinds.get(body.ops[0].name) if reduction.steps[0].others == body.arguments[1:] else None
 
 
 @defines("iree_linalg_ext.scan", frame=True, reads="dimension inclusive")
@@ -34,24 +25,34 @@ def scan(
     """An inclusive scan starts from the first element, and an exclusive one from the accumulator."""
     same_shape(source, output)
     axis = op.attributes["dimension"]
-    elements = source.map(lambda plane: np.moveaxis(plane, axis, 0))
-    same_shape(elements[:0], accumulator[None][:0])
-    if source.data.size == 0:
+    elements = source.map(lambda plane: np.moveaxis(plane, axis, -1))
+    same_shape(elements[..., :0], accumulator[..., None][..., :0])
+    if source.size == 0:
         return output, accumulator
-    current().step(elements.shape[0])
-    totals, terms = (
-        ([elements[0]], elements[1:]) if op.attributes["inclusive"] else ([accumulator], elements[:-1])
+    inclusive = op.attributes["inclusive"]
+    start, terms = (
+        (elements[..., :1], elements[..., 1:]) if inclusive else (accumulator[..., None], elements[..., :-1])
     )
-    running = kind(totals[0]) if (kind := _any_order(op)) else None
-    for position in range(terms.shape[0]):
-        if running is None:
-            totals += on_lanes(frame, op.regions[0], [totals[-1], terms[position]])
-        else:
-            running.add(terms[position], ())
-            totals.append(running.total())
+    totals = Canvas.blank(source.type, elements.shape)
+    if terms.size and (found := regrouped(frame, op.regions[0], 0, start, terms)):
+        for *rows, span in iteration.cuts(terms.shape):
+            if span.start == 0:
+                running = found.accumulator(start[tuple(rows)])
+            running.add(found.terms[(*rows, span)], Running())
+            totals.write((*rows, slice(span.start + 1, span.stop + 1)), found.total(running))
+            running.carry()
+    else:
+        total = start
+        for position in current().trips(terms.shape[-1]):
+            (total,) = on_lanes(frame, op.regions[0], [total, terms[..., position : position + 1]])
+            totals.write(np.s_[..., position + 1 : position + 2], total)
+    totals.write(np.s_[..., :1], start)
+    scanned = totals.snapshot()
     # The op does not say what the accumulator ends as. IREE writes it with each sum, and here there is none.
-    unwritten = len(totals) == 1 and floats.tracking()
-    return stack(totals, axis), either(totals[-1], accumulator) if unwritten else totals[-1]
+    final = (
+        either(scanned[..., -1], accumulator) if not terms.size and floats.tracking() else scanned[..., -1]
+    )
+    return scanned.map(lambda plane: np.moveaxis(plane, -1, axis)), final
 
 
 @defines("iree_linalg_ext.fft")
@@ -71,10 +72,13 @@ def fft_stage(op: Operation, *operands: Tensor) -> list[Tensor]:
         )
         w_re, w_im = functions.cos(angles), functions.sin(angles)
 
+    def butterflies(
+        re0: Tensor, im0: Tensor, re1: Tensor, im1: Tensor, cos: Tensor, sin: Tensor
+    ) -> list[Tensor]:
+        t_re = floats.subtract(floats.multiply(cos, re1), floats.multiply(sin, im1))
+        t_im = floats.add(floats.multiply(cos, im1), floats.multiply(sin, re1))
+        return [f(x, t) for x, t in ((re0, t_re), (im0, t_im)) for f in (floats.add, floats.subtract)]
+
     re, im = (x.reshape((*real.shape[:-1], real.shape[-1] // span, 2, half)) for x in (real, imaginary))
-    t_re = floats.subtract(floats.multiply(w_re, re[..., 1, :]), floats.multiply(w_im, im[..., 1, :]))
-    t_im = floats.add(floats.multiply(w_re, im[..., 1, :]), floats.multiply(w_im, re[..., 1, :]))
-    return [
-        stack([floats.add(x[..., 0, :], t), floats.subtract(x[..., 0, :], t)], -2).reshape(real.shape)
-        for x, t in ((re, t_re), (im, t_im))
-    ]
+    halves = iteration.blockwise(butterflies, *(x[..., n, :] for n in (0, 1) for x in (re, im)), w_re, w_im)
+    return [stack(halves[n : n + 2], -2).reshape(real.shape) for n in (0, 2)]

@@ -1,12 +1,14 @@
 """The specification's arithmetic helpers, under its names. Each takes integers or floats."""
 
-import operator
 from collections.abc import Callable
 from dataclasses import replace
+
+import numpy as np
 
 from refinterp.interpreter import convert, floats, ints
 from refinterp.interpreter.context import current
 from refinterp.interpreter.dialects.tosa.conditions import require
+from refinterp.interpreter.groupings import Combine
 from refinterp.interpreter.ints import Reading
 from refinterp.interpreter.tensor import Tensor
 from refinterp.ir.nodes import Operation
@@ -61,13 +63,13 @@ def _without_overflow(exact: Callable[[Array, Array], Array], result: Tensor, a:
 
 
 def apply_add_s(a: Tensor, b: Tensor) -> Tensor:
-    return floats.add(a, b) if is_float(a) else _without_overflow(operator.add, ints.add(a, b), a, b)
+    return floats.add(a, b) if is_float(a) else _without_overflow(np.add, ints.add(a, b), a, b)
 
 
 def apply_sub_s(a: Tensor, b: Tensor) -> Tensor:
     if is_float(a):
         return floats.subtract(a, b)
-    return _without_overflow(operator.sub, ints.subtract(a, b), a, b)
+    return _without_overflow(np.subtract, ints.subtract(a, b), a, b)
 
 
 def apply_mul_s(a: Tensor, b: Tensor) -> Tensor:
@@ -79,16 +81,24 @@ def ignores_nan(op: Operation) -> bool:
     return "nan_mode" in op.attributes and bool(op.attributes["nan_mode"].body == "IGNORE")
 
 
+def maximum_of(x: Tensor, *, ignore_nan: bool) -> Combine:
+    if is_float(x):
+        return floats.maxnum if ignore_nan else _maximum
+    return ints.maximum if reading_of(x.type) is Reading.SIGNED else ints.maximum_unsigned
+
+
+def minimum_of(x: Tensor, *, ignore_nan: bool) -> Combine:
+    if is_float(x):
+        return floats.minnum if ignore_nan else _minimum
+    return ints.minimum if reading_of(x.type) is Reading.SIGNED else ints.minimum_unsigned
+
+
 def apply_max_s(a: Tensor, b: Tensor, *, ignore_nan: bool = False) -> Tensor:
-    if is_float(a):
-        return _maximum_number(a, b) if ignore_nan else _maximum(a, b)
-    return ints.maximum(a, b) if reading_of(a.type) is Reading.SIGNED else ints.maximum_unsigned(a, b)
+    return maximum_of(a, ignore_nan=ignore_nan)(a, b)
 
 
 def apply_min_s(a: Tensor, b: Tensor, *, ignore_nan: bool = False) -> Tensor:
-    if is_float(a):
-        return _minimum_number(a, b) if ignore_nan else _minimum(a, b)
-    return ints.minimum(a, b) if reading_of(a.type) is Reading.SIGNED else ints.minimum_unsigned(a, b)
+    return minimum_of(a, ignore_nan=ignore_nan)(a, b)
 
 
 def apply_clip_s(value: Tensor, least: float, greatest: float, *, ignore_nan: bool = False) -> Tensor:

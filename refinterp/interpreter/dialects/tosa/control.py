@@ -26,8 +26,9 @@ def cond_if(frame: Frame, op: Operation, condition: Tensor, *inputs: Tensor) -> 
 def while_loop(frame: Frame, op: Operation, *inputs: Tensor) -> Sequence[Any]:
     condition, body = op.regions
     values: Sequence[Any] = inputs
+    laps = current().laps()
     while scalar(frame.run(condition, values)[0], "the condition").item("the condition"):
-        current().step()
+        next(laps)
         values = frame.run(body, values)
     return values
 

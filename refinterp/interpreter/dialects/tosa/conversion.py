@@ -13,6 +13,7 @@ from refinterp.interpreter.dialects.tosa.arithmetic import (
 )
 from refinterp.interpreter.dialects.tosa.conditions import error_if, same_size, zero_point
 from refinterp.interpreter.dialects.tosa.scale import scaled
+from refinterp.interpreter.iteration import each
 from refinterp.interpreter.operands import result_element
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.rounding import Rounding
@@ -24,6 +25,10 @@ from refinterp.ir.types import I1, I32, I64, FloatType, int_type
 
 @defines("tosa.cast", reads="input_unsigned")
 def cast(op: Operation, x: Tensor) -> Tensor:
+    return each(lambda part: _cast(op, part), x)
+
+
+def _cast(op: Operation, x: Tensor) -> Tensor:
     to, zero = result_element(op), number(x.type, 0)
     if to == I1:
         return ints.logical_not(floats.compare(x, zero, equal=True) if is_float(x) else ints.equal(x, zero))
@@ -56,9 +61,15 @@ def rescale(
     added = zero_point(output_zp, "output_zp", unsigned=to_unsigned)
 
     value_type = int_type(max(x.type.width, 32))
-    value = ints.subtract(static_cast(x, value_type, unsigned=from_unsigned), number(value_type, subtracted))
-    result = apply_add_s(scaled(op, value, multiplier, shift, added), number(I32, added))
-    return saturated(static_cast(result, I64), result_element(op), unsigned=to_unsigned)
+
+    def rescaled(x: Tensor, multiplier: Tensor, shift: Tensor) -> Tensor:
+        value = ints.subtract(
+            static_cast(x, value_type, unsigned=from_unsigned), number(value_type, subtracted)
+        )
+        result = apply_add_s(scaled(op, value, multiplier, shift, added), number(I32, added))
+        return saturated(static_cast(result, I64), result_element(op), unsigned=to_unsigned)
+
+    return each(rescaled, x, multiplier, shift)
 
 
 def _check_mode(op: Operation, x: Tensor) -> None:

@@ -12,8 +12,8 @@ from refinterp.interpreter.dialects.tosa.arithmetic import apply_add_s, is_float
 from refinterp.interpreter.dialects.tosa.conditions import require
 from refinterp.interpreter.dialects.tosa.precision import allowing, dot_product_error, magnitudes
 from refinterp.interpreter.ints import Reading
+from refinterp.interpreter.iteration import each
 from refinterp.interpreter.operands import result_element
-from refinterp.interpreter.selection import either
 from refinterp.interpreter.tensor import Tensor
 from refinterp.ir.affine import AffineMap, Dim, Expr
 from refinterp.ir.nodes import Operation
@@ -74,19 +74,24 @@ def dot_product(
     Without `local_bound`, a float result may err as if every input were as large as the largest.
     """
     out_type = result_element(op)
-    result = static_cast(accumulate(loops, x, weight), out_type)
+    result = accumulate(loops, x, weight)
     if bias is not None:
-        result = apply_add_s(result, static_cast(bias, out_type))
+        result = each(
+            lambda acc, b: apply_add_s(static_cast(acc, out_type), static_cast(b, out_type)), result, bias
+        )
+    elif result.type != out_type:
+        result = each(lambda acc: static_cast(acc, out_type), result)
     if not is_float(x) or not floats.tracking():
         return result
 
-    sizes = magnitudes(x)
-    sizes = sizes if local_bound else np.full_like(sizes, sizes.max(initial=0))
-    bound, operands = loops.sum_products(sizes, magnitudes(weight)), [x, weight]
+    sizes, operands = magnitudes(x), [x, weight]
+    if local_bound:
+        bound = loops.sum_products(sizes, magnitudes(weight))
+    else:  # it then varies only with the weights
+        read = loops.maps[1].used_dims
+        few = Loops(tuple(size if n in read else 1 for n, size in enumerate(loops.sizes)), loops.maps)
+        bound = few.sum_products(np.broadcast_to(sizes.max(initial=0), sizes.shape), magnitudes(weight))
     if bias is not None and magnitudes(bias).any():
         bound, operands = bound + magnitudes(bias), [x, weight, bias]
-        # MLIR starts the accumulator from the bias, which may round where the pseudocode's order does not.
-        bias_first = contract(x, weight, static_cast(bias, x.type), loops.maps, loops.sizes)
-        result = either(result, static_cast(bias_first, out_type))
     error = dot_product_error(op, bound, loops.terms, biased=len(operands) > 2)
     return allowing(result, error, operands)

@@ -31,18 +31,20 @@ from refinterp.interpreter.dialects.tosa.conditions import (
     zero_point,
 )
 from refinterp.interpreter.ints import Reading
+from refinterp.interpreter.iteration import each
 from refinterp.interpreter.operands import result_element
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.rounding import ulp
 from refinterp.interpreter.selection import either, take
 from refinterp.interpreter.tensor import Tensor
 from refinterp.ir.nodes import Operation
-from refinterp.ir.types import I16, I32, I64
+from refinterp.ir.types import I16, I32, I64, ElementType
 
 
-def _check_broadcast(op: Operation, *operands: Tensor) -> None:
+def _each(op: Operation, function: Callable[..., Tensor], *operands: Tensor) -> Tensor:
     """The primitives broadcast as numpy does, which is more than TOSA allows."""
     broadcast_shape([x.shape for x in operands], result_element(op))
+    return each(function, *operands)
 
 
 def _abs(x: Tensor) -> Tensor:
@@ -134,25 +136,23 @@ _WITHOUT_ATTRIBUTES: dict[str, Callable[..., Tensor]] = {
 
 @defines(*(f"tosa.{name}" for name in _WITHOUT_ATTRIBUTES))
 def without_attributes(op: Operation, *operands: Tensor) -> Tensor:
-    _check_broadcast(op, *operands)
-    return _WITHOUT_ATTRIBUTES[op.name.removeprefix("tosa.")](*operands)
+    return _each(op, _WITHOUT_ATTRIBUTES[op.name.removeprefix("tosa.")], *operands)
 
 
 @defines("tosa.maximum", reads="nan_mode")
 def maximum(op: Operation, a: Tensor, b: Tensor) -> Tensor:
-    _check_broadcast(op, a, b)
-    return apply_max_s(a, b, ignore_nan=ignores_nan(op))
+    return _each(op, partial(apply_max_s, ignore_nan=ignores_nan(op)), a, b)
 
 
 @defines("tosa.minimum", reads="nan_mode")
 def minimum(op: Operation, a: Tensor, b: Tensor) -> Tensor:
-    _check_broadcast(op, a, b)
-    return apply_min_s(a, b, ignore_nan=ignores_nan(op))
+    return _each(op, partial(apply_min_s, ignore_nan=ignores_nan(op)), a, b)
 
 
 @defines("tosa.clamp", reads="min_val max_val nan_mode")
 def clamp(op: Operation, x: Tensor) -> Tensor:
-    return apply_clip_s(x, op.attributes["min_val"], op.attributes["max_val"], ignore_nan=ignores_nan(op))
+    least, greatest = op.attributes["min_val"], op.attributes["max_val"]
+    return each(lambda part: apply_clip_s(part, least, greatest, ignore_nan=ignores_nan(op)), x)
 
 
 def _rounded_shift(value: Tensor, amount: Tensor) -> Tensor:
@@ -166,14 +166,15 @@ def _rounded_shift(value: Tensor, amount: Tensor) -> Tensor:
 
 @defines("tosa.arithmetic_right_shift", reads="round")
 def arithmetic_right_shift(op: Operation, value: Tensor, amount: Tensor) -> Tensor:
-    _check_broadcast(op, value, amount)
-    return _rounded_shift(value, amount) if op.attributes["round"] else ints.shift_right(value, amount)
+    return _each(op, _rounded_shift if op.attributes["round"] else ints.shift_right, value, amount)
 
 
 @defines("tosa.mul")
 def mul(op: Operation, a: Tensor, b: Tensor, shift: Tensor) -> Tensor:
-    _check_broadcast(op, a, b)
-    out_type, amount = result_element(op), scalar(shift, "shift").item("the shift")
+    return _each(op, partial(_mul, result_element(op), scalar(shift, "shift").item("the shift")), a, b)
+
+
+def _mul(out_type: ElementType, amount: int, a: Tensor, b: Tensor) -> Tensor:
     if a.type != I32 or not 0 < amount <= 63:
         product = apply_mul_s(static_cast(a, out_type), static_cast(b, out_type))
         return require(product, amount == 0, "0 <= shift <= 63, and shift == 0 unless the type is i32")
@@ -185,7 +186,7 @@ def mul(op: Operation, a: Tensor, b: Tensor, shift: Tensor) -> Tensor:
 def negate(op: Operation, x: Tensor, input_zp: Tensor, output_zp: Tensor) -> Tensor:
     points = zero_point(input_zp, "input1_zp"), zero_point(output_zp, "output_zp")
     if is_float(x):
-        return floats.negate(x)
+        return each(floats.negate, x)
     acc_type = I32 if x.type.width < 32 else x.type
     negated = apply_sub_s(number(acc_type, points[1]), without_zero_point(x, points[0], acc_type))
     return saturated(negated, x.type)

@@ -9,7 +9,7 @@ from refinterp.interpreter.context import current
 from refinterp.interpreter.dialects.tosa.conditions import error_if, require, same_size, scalar, sizes_in
 from refinterp.interpreter.operands import constant_of
 from refinterp.interpreter.registry import defines
-from refinterp.interpreter.selection import take
+from refinterp.interpreter.selection import places, take
 from refinterp.interpreter.tensor import Tensor, concatenate, index, inserted, padded
 from refinterp.ir.nodes import Operation
 from refinterp.ir.types import INDEX
@@ -109,11 +109,10 @@ def row_gather(op: Operation, values: Tensor, indices: Tensor, row_count: Tensor
 @defines("tosa.scatter")
 def scatter(op: Operation, values: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     indices.known("an index")
-    offsets = take(index(np.arange(values.data.size).reshape(values.shape)), _rows(values, indices)).data
-    error_if(
-        updates.shape != offsets.shape,
-        f"the input has shape {list(updates.shape)}, not {list(offsets.shape)}",
-    )
-    result = inserted(values.reshape((values.data.size,)), offsets, updates)
-    once = np.bincount(offsets.ravel(), minlength=values.data.size) <= 1
-    return require(result, once, "no element is written twice").reshape(values.shape)
+    batch, rows, _ = places(values.shape, _rows(values, indices))
+    expected = (*indices.shape, values.shape[2])
+    error_if(updates.shape != expected, f"the input has shape {list(updates.shape)}, not {list(expected)}")
+    where = batch[..., 0], rows[..., 0]
+    counts = np.zeros(values.shape[:2], np.int64)
+    np.add.at(counts, where, 1)
+    return require(inserted(values, where, updates), counts[..., None] <= 1, "no element is written twice")

@@ -10,31 +10,39 @@ from collections.abc import Sequence
 import numpy as np
 
 from refinterp.interpreter import floats, intervals
+from refinterp.interpreter.iteration import each
 from refinterp.interpreter.operands import result_element
 from refinterp.interpreter.selection import anything_where, either, where
-from refinterp.interpreter.tensor import Tensor
+from refinterp.interpreter.tensor import Tensor, anywhere
 from refinterp.ir.nodes import Operation
-from refinterp.ir.types import F32, Array, FloatType, element_of
+from refinterp.ir.types import F32, F64, Array, FloatType, element_of
 
 
 def magnitudes(x: Tensor) -> Array:
     """The greatest that each element may have, in float64. NaN where it may be NaN."""
     bounds = intervals.float_bounds(x)
-    return np.where(bounds.nan, np.nan, intervals.magnitude(bounds))
+    sizes = intervals.magnitude(bounds)
+    return np.where(bounds.nan, np.nan, sizes) if anywhere(bounds.nan) else sizes
 
 
 def allowing(result: Tensor, error: Array | float, operands: Sequence[Tensor]) -> Tensor:
     """`result`, whose inexact elements may also lie within `error` of the true value."""
-    # An infinity among the inputs may reach even an element whose own terms are finite.
-    spoiled = ~np.isfinite(error) & np.isfinite(floats.wide(result))
-    inexact = intervals.is_range(intervals.float_bounds(result)) | spoiled
-    if not inexact.any():
-        return result
-    certain = not any(intervals.is_range(intervals.float_bounds(x)).any() for x in operands)
-    true_value = Tensor(result.type, result.data) if certain else result
-    # The reference value is itself rounded.
-    allowed = floats.blurred(true_value, relative=floats.type_of(result).unit_roundoff, absolute=error)
-    return where(inexact, anything_where(~np.isfinite(error), either(result, allowed)), result)
+    certain = not any(x.bounds and (x.bounds.lo < x.bounds.hi).any() for x in operands)
+
+    def widened(part: Tensor, allowed: Tensor) -> Tensor:
+        unbounded = ~np.isfinite(allowed.data)
+        # An infinity among the inputs may reach even an element whose own terms are finite.
+        inexact = intervals.is_range(intervals.float_bounds(part))
+        inexact = inexact | (unbounded & np.isfinite(floats.wide(part))) if anywhere(unbounded) else inexact
+        if not anywhere(inexact):
+            return part
+        true_value = Tensor(part.type, part.data) if certain else part
+        # The reference value is itself rounded.
+        far = floats.blurred(true_value, relative=floats.type_of(part).unit_roundoff, absolute=allowed.data)
+        far = anything_where(np.asarray(unbounded), either(part, far))
+        return far if inexact.all() else where(inexact, far, part)
+
+    return each(widened, result, Tensor(F64, np.asarray(error, np.float64)))
 
 
 def dot_product_error(op: Operation, bound: Array, terms: int, *, biased: bool = False) -> Array:

@@ -1,26 +1,27 @@
 """The reductions along one axis, `argmax` among them."""
 
-from functools import partial
-
 import numpy as np
 
-from refinterp.interpreter import floats, intervals, ints
+from refinterp.interpreter import floats, intervals, ints, iteration, ranking
+from refinterp.interpreter.comparisons import Order
 from refinterp.interpreter.dialects.tosa.arithmetic import (
-    apply_max_s,
-    apply_min_s,
     ignores_nan,
     is_float,
     limits,
+    maximum_of,
+    minimum_of,
     number,
     reading_of,
     static_cast,
 )
 from refinterp.interpreter.dialects.tosa.conditions import error_if, require
 from refinterp.interpreter.dialects.tosa.precision import allowing, dot_product_error, magnitudes
+from refinterp.interpreter.groupings import Along, Combine
+from refinterp.interpreter.ints import Reading
 from refinterp.interpreter.operands import result_element
-from refinterp.interpreter.reductions import Combine, poison_of, reduce
+from refinterp.interpreter.reductions import poison_of, reduce
 from refinterp.interpreter.registry import defines
-from refinterp.interpreter.tensor import IntBounds, Tensor
+from refinterp.interpreter.tensor import IntBounds, Tensor, index
 from refinterp.ir.nodes import Operation
 from refinterp.ir.types import F64, I64, Array
 
@@ -52,9 +53,9 @@ def reduce_extreme(op: Operation, x: Tensor) -> Tensor:
     """It starts from the first element. A start of NaN or infinity would have no bounds on some targets."""
     if not x.shape:
         return x
-    axis, pick = _axis(op, x), apply_max_s if op.name == "tosa.reduce_max" else apply_min_s
+    axis, pick = _axis(op, x), maximum_of if op.name == "tosa.reduce_max" else minimum_of
     first = x.map(lambda plane: plane.take([0], axis))
-    return reduce(partial(pick, ignore_nan=ignores_nan(op)), first, x, [axis])
+    return reduce(pick(x, ignore_nan=ignores_nan(op)), first, x, [axis])
 
 
 @defines("tosa.reduce_product", reads="axis")
@@ -69,9 +70,13 @@ def reduce_sum(op: Operation, x: Tensor) -> Tensor:
         return total
     axis = _axis(op, x)
     if is_float(x):
-        bound = magnitudes(x).sum(axis, keepdims=True)
-        return allowing(total, dot_product_error(op, bound, x.shape[axis]), [x])
-    least, greatest = limits(x.type)
+        (bound,) = iteration.blockwise(
+            lambda part: [Tensor(F64, magnitudes(part).sum(axis, keepdims=True))], x, keeping=[axis]
+        )
+        return allowing(total, dot_product_error(op, bound.data, x.shape[axis]), [x])
+    (least, greatest), (lowest, highest) = limits(x.type), ints.span(x, reading_of(x.type))
+    if least <= lowest * x.shape[axis] and highest * x.shape[axis] <= greatest:
+        return total
     lo, hi = (end.cumsum(axis) for end in ints.exactly(*ints.ends(x, reading_of(x.type))))
     fits = np.asarray(np.all((lo >= least) & (hi <= greatest), axis, keepdims=True), np.bool_)
     return require(total, fits, f"each sum fits {x.type}")
@@ -81,6 +86,10 @@ def reduce_sum(op: Operation, x: Tensor) -> Tensor:
 def argmax(op: Operation, x: Tensor) -> Tensor:
     """The first index of the best value. Where rounding may decide, the bounds span all that may win."""
     axis = _axis(op, x)
+    order = Order(op.name == "tosa.argmax", Reading.SIGNED if is_float(x) else reading_of(x.type))
+    rows = x.map(lambda plane: np.moveaxis(plane, axis, -1))
+    if x.size and (found := ranking.leader(rows, order, [index(np.arange(x.shape[axis]))])):
+        return static_cast(found[1][..., 0], result_element(op))
     score, lo, hi = (np.moveaxis(plane, axis, -1) for plane in _scores(op, x))
     bounds = None
     if floats.tracking():
@@ -88,7 +97,7 @@ def argmax(op: Operation, x: Tensor) -> Tensor:
         may_win = np.where(position <= lo.argmax(-1, keepdims=True), hi >= assured, hi > assured)
         first, last = may_win.argmax(-1), position[-1] - may_win[..., ::-1].argmax(-1)
         bounds = IntBounds(np.asarray(first), np.asarray(last)) if (first != last).any() else None
-    poison = poison_of(x, (axis,))
+    poison = poison_of(x, Along((axis,)))
     best = Tensor(I64, np.asarray(score.argmax(-1)), None if poison is None else poison.squeeze(axis), bounds)
     return static_cast(best, result_element(op))
 

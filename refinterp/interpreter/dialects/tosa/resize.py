@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refinterp.interpreter import floats, ints
+from refinterp.interpreter import floats, intervals, ints
 from refinterp.interpreter.context import current
 from refinterp.interpreter.dialects.tosa.arithmetic import apply_mul_s, is_float, number, static_cast
 from refinterp.interpreter.dialects.tosa.conditions import error_if, idiv_check, sizes_in
-from refinterp.interpreter.dialects.tosa.precision import allowing, magnitudes
+from refinterp.interpreter.dialects.tosa.precision import magnitudes
+from refinterp.interpreter.iteration import each
 from refinterp.interpreter.operands import result_element
-from refinterp.interpreter.reductions import reduce
 from refinterp.interpreter.registry import defines
-from refinterp.interpreter.selection import either, select
-from refinterp.interpreter.tensor import Tensor, index, stack
+from refinterp.interpreter.rounding import quantum
+from refinterp.interpreter.selection import select
+from refinterp.interpreter.tensor import EVERYWHERE, NOWHERE, FloatBounds, Tensor, index
 from refinterp.ir.nodes import Operation
 from refinterp.ir.types import F64, I64, Array, ElementType, FloatType
 
@@ -56,23 +57,37 @@ def _samples(axis: int, size: int, n: int, d: int, offset: int, border: int) -> 
 
 
 def _nearest(x: Tensor, samples: _Samples) -> Tensor:
-    before, after = samples.values(x)
     if is_float(x):
         past_half = floats.compare(samples.weights(x.type)[1], number(x.type, 0.5), greater=True, equal=True)
     else:
         past_half = ints.less_equal(*samples.weights(I64))
-    return select(past_half, after, before)
+    if past_half.bounds is None:
+        return x[
+            (slice(None),) * samples.axis + (np.where(past_half.data.ravel(), *samples.neighbours[::-1]),)
+        ]
+    return select(past_half, *samples.values(x)[::-1])
+
+
+def _between(x: Tensor, samples: _Samples) -> Tensor:
+    def mixed(before: Tensor, after: Tensor, *weights: Tensor) -> Tensor:
+        add = floats.add if is_float(x) else ints.add
+        return add(apply_mul_s(before, weights[0]), apply_mul_s(after, weights[1]))
+
+    return each(mixed, *samples.values(x), *samples.weights(x.type))
 
 
 def _bilinear(x: Tensor, rows: _Samples, columns: _Samples, acc_type: ElementType) -> Tensor:
-    terms = [
-        apply_mul_s(apply_mul_s(corner, row_weight), column_weight)
-        for row, row_weight in zip(rows.values(static_cast(x, acc_type)), rows.weights(acc_type), strict=True)
-        for corner, column_weight in zip(columns.values(row), columns.weights(acc_type), strict=True)
-    ]
-    if not is_float(x):
-        return reduce(ints.add, number(acc_type, 0), stack(terms), [0])[0]
-    return reduce(floats.add, number(acc_type, -0.0), stack(terms), [0])[0]
+    return _between(_between(static_cast(x, acc_type), rows), columns)
+
+
+def _is_exact(x: Tensor, scale: int, type_: FloatType) -> bool:
+    """Whether no product or sum rounds, in any order. `scale` is the product of the two units."""
+    values = intervals.operand(x)
+    step = quantum(values.lo).min(initial=np.inf) / scale
+    fits = (
+        intervals.magnitude(values).max(initial=0) <= step * 2.0**type_.precision and step >= type_.min_normal
+    )
+    return bool(scale.bit_count() == 1 and fits and not intervals.is_range(values).any())
 
 
 @defines("tosa.resize", reads="mode")
@@ -86,8 +101,22 @@ def resize(op: Operation, x: Tensor, scale: Tensor, offset: Tensor, border: Tens
         return static_cast(_nearest(_nearest(x, rows), columns), out_type)
     if not isinstance(out_type, FloatType):
         return _bilinear(x, rows, columns, out_type)
-    result = static_cast(_bilinear(x, rows, columns, F64), out_type)
+
+    def interpolated(x: Tensor) -> Tensor:
+        with current().untracked():
+            return _bilinear(x, rows, columns, F64)
+
+    exact = interpolated(Tensor(x.type, x.data, x.poison))
     if not floats.tracking():
-        return result
+        return floats.result(out_type, exact.data, (exact,), None)
+    # No weight is negative, so the ends of the inputs give those of the result.
+    ends = [interpolated(Tensor(F64, end)) for end in (x.bounds.lo, x.bounds.hi)] if x.bounds else [exact] * 2
     error = magnitudes(x).max(initial=0) * max(0.006, 20 * 2 * out_type.unit_roundoff)
-    return allowing(either(result, _bilinear(x, rows, columns, out_type)), error, [x])
+    error = 0 if _is_exact(x, rows.unit * columns.unit, out_type) else error
+
+    def allowed(value: Tensor, lo: Tensor, hi: Tensor) -> Tensor:
+        bounds = FloatBounds(lo.data - error, hi.data + error, NOWHERE, EVERYWHERE)
+        bounds = intervals.anything_where(np.asarray(~np.isfinite(error)), bounds)
+        return floats.result(out_type, value.data, (value,), intervals.rounded(bounds, out_type))
+
+    return each(allowed, exact, *ends)

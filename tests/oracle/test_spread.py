@@ -1,0 +1,258 @@
+"""Legal executions are never suspect, however adverse their data, and faults inside the bounds are."""
+
+import os
+import random
+
+import numpy as np
+import pytest
+
+import refinterp
+from refinterp import Verdict
+from refinterp.ir.types import FLOAT_TYPES
+from tests.oracle.programs import function, matmul, tensor
+
+ROUNDS = int(os.environ.get("SOUNDNESS_ROUNDS", "1"))  # raise it for a longer search
+DATA = {
+    "normal": lambda g, shape: g.standard_normal(shape),
+    "one sign": lambda g, shape: g.uniform(0.1, 1, shape),
+    "constant": lambda g, shape: np.full(shape, g.uniform(0.1, 2)),
+    "sorted": lambda g, shape: np.sort(g.standard_normal(shape), -1),
+    "heavy tails": lambda g, shape: g.standard_normal(shape) * np.exp(2 * g.standard_normal(shape)) / 50,
+    "alternating": lambda g, shape: g.uniform(0.5, 1, shape) * (-1) ** np.arange(shape[-1]),
+    "offset": lambda g, shape: 3 + g.standard_normal(shape) / 10,
+    "mostly zero": lambda g, shape: g.standard_normal(shape) * (g.random(shape) < 0.05),
+}
+
+
+class Machine:
+    """Executes in one random legal way, with nothing of the interpreter's."""
+
+    def __init__(self, rng, type_):
+        self.rng, self.dtype = rng, FLOAT_TYPES[type_].dtype
+        self.order = rng.choice(
+            ["forward", "forward", "backward", "shuffled", "pairwise", 2, 4, 8, 16, "tiles"]
+        )
+        self.fuses, self.excess = rng.random() < 0.5, rng.random() < 0.3
+
+    def rounded(self, x):
+        return np.asarray(x).astype(self.dtype).astype(np.float64)
+
+    def held(self, x):
+        return x if self.excess else self.rounded(x)
+
+    def _in_order(self, terms):
+        total = np.zeros(terms.shape[:-1])
+        for k in range(terms.shape[-1]):
+            total = self.rounded(total + terms[..., k])
+        return total
+
+    def sum(self, terms, start=None):
+        terms = terms if self.fuses else self.rounded(terms)
+        if start is not None:
+            terms = np.concatenate([np.broadcast_to(start, terms.shape[:-1])[..., None], terms], -1)
+        if self.order == "backward":
+            terms = terms[..., ::-1]
+        elif self.order == "shuffled":
+            terms = terms[..., self.rng.sample(range(terms.shape[-1]), terms.shape[-1])]
+        elif self.order != "forward":
+            width = {"pairwise": 2, "tiles": 32}.get(self.order, self.order)
+            while terms.shape[-1] > 1:
+                padded = np.pad(terms, [(0, 0)] * (terms.ndim - 1) + [(0, -terms.shape[-1] % width)])
+                groups = padded.reshape(*terms.shape[:-1], -1, width)
+                terms = self._in_order(groups if isinstance(self.order, str) else groups.swapaxes(-1, -2))
+                if self.order != "pairwise":
+                    break
+        return self._in_order(terms)
+
+    def exp(self, x):
+        return self.held(
+            np.exp(x) * (1 + self.rng.uniform(-1, 1) * float(FLOAT_TYPES[self.name].unit_roundoff))
+        )
+
+
+def generic(maps, ins, out, body, start=None):
+    """`ins` are names with their types. `body` reads %p, %q and %acc, and defines %next."""
+    element = out.rpartition("x")[2].rstrip(">").removeprefix("tensor<")
+    loops = sorted(set("".join(maps)))
+    kinds = ", ".join('"parallel"' if loop in maps[-1] else '"reduction"' for loop in loops)
+    affine = ", ".join(f"affine_map<({', '.join(loops)}) -> ({', '.join(map_)})>" for map_ in maps)
+    arguments = ", ".join(f"%{name}: T" for name in "pq"[: len(ins)])
+    return (
+        f"linalg.generic {{indexing_maps = [{affine}], iterator_types = [{kinds}]}} "
+        f"ins({', '.join(ins)} : {', '.join(ins.values())}) outs({start} : {out}) "
+        f"{{ ^bb0({arguments}, %acc: {element}): {body} linalg.yield %next : {element} }} -> {out}\n"
+    )
+
+
+def dense(type_, m, k, n, ending="%r = arith.addf %d, %c : OUT", result=None):
+    a, b, out = tensor((m, k), type_), tensor((n, k), type_), tensor((m, n), type_)
+    product = "%t = arith.mulf %p, %q : T  %next = arith.addf %acc, %t : T"
+    body = f"%zero = arith.constant dense<0.0> : {out}\n%d = "
+    body += generic(["ik", "jk", "ij"], {"%a": a, "%b": b}, out, product, "%zero") + ending
+    return function(
+        [a, b, out], tensor((m, n), result or type_), body.replace("OUT", out).replace("T", type_)
+    )
+
+
+def legal_dense(machine, a, b, c):
+    terms = a[:, None] * b
+    return machine.sum(terms, c) if machine.rng.random() < 0.3 else machine.sum(terms) + c
+
+
+def rows(type_, m, k, term, ending):
+    """Each row's sum of a `term` of %p, and then an `ending` of each element %p and that sum %q."""
+    x, sums = tensor((m, k), type_), tensor((m,), type_)
+    body = f"%zero = arith.constant dense<0.0> : {sums}\n%s = "
+    body += generic(["ik", "i"], {"%a": x}, sums, f"{term} %next = arith.addf %acc, %t : T", "%zero")
+    body += "%r = " + generic(["ik", "i", "ik"], {"%a": x, "%s": sums}, x, ending, "%a")
+    return function([x], x, body.replace("T", type_))
+
+
+def softmax(type_, m, k):
+    return rows(type_, m, k, "%t = math.exp %p : T", "%e = math.exp %p : T  %next = arith.divf %e, %q : T")
+
+
+def rms_norm(type_, m, k):
+    ending = "%root = math.rsqrt %q : T  %next = arith.mulf %p, %root : T"
+    return rows(type_, m, k, "%t = arith.mulf %p, %p : T", ending)
+
+
+def random_execution(rng, type_):
+    """A program, its inputs and what a legal execution gives."""
+    machine, generator = Machine(rng, type_), np.random.default_rng(rng.getrandbits(32))
+    machine.name = type_
+    m, n, k = rng.choice([1, 1, 3, 20]), rng.choice([1, 1, 5, 20]), rng.choice([2, 5, 33, 300, 1100])
+
+    def draw(*shape):
+        return machine.rounded(DATA[rng.choice(list(DATA))](generator, shape))
+
+    kind = rng.choice(["dense", "dense", "sign", "rounded", "softmax", "norm"])
+    if kind == "softmax":
+        weights = machine.exp(x := np.clip(draw(m, k), -4, 4))
+        return softmax(type_, m, k), [x], weights / machine.sum(weights)[:, None]
+    if kind == "norm":
+        x = draw(m, k)
+        return rms_norm(type_, m, k), [x], x * machine.held(1 / np.sqrt(machine.sum(x * x)))[:, None]
+    a, b, c = draw(m, k), draw(n, k), machine.rounded(draw(m, n) * rng.choice([0.1, 1, 100]))
+    if kind == "dense":
+        return dense(type_, m, k, n), [a, b, c], legal_dense(machine, a, b, c)
+    sums = machine.sum(a[:, None] * b)
+    if kind == "rounded":
+        return dense(type_, m, k, n, "%r = math.floor %d : OUT"), [a, b, c], np.floor(sums)
+    # Some of the thresholds lie among the legal sums.
+    c = np.where(generator.random((m, n)) < 0.1, machine.rounded(a @ b.T), c)
+    return dense(type_, m, k, n, "%r = arith.cmpf ogt, %d, %c : OUT", "i1"), [a, b, c], sums > c
+
+
+@pytest.mark.parametrize("type_", ["f16", "bf16", "f32"])
+@np.errstate(all="ignore")
+def test_no_legal_execution_is_suspect(type_):
+    verdicts = []
+    for seed in range(40 * ROUNDS):
+        text, inputs, output = random_execution(random.Random(f"{type_}{seed}"), type_)
+        output = output if output.dtype == np.bool_ else output.astype(FLOAT_TYPES[type_].dtype)
+        judgement = refinterp.compare(text, inputs, [output])
+        assert not judgement.verdict.failed, f"seed {seed}\n{text}\n{judgement.describe()}"
+        verdicts.append(judgement.verdict)
+    assert np.mean([verdict.passed for verdict in verdicts]) > (0.9 if type_ == "f32" else 0.6)
+
+
+def product(type_, m=64, k=512, n=64):
+    generator, dtype = np.random.default_rng(0), FLOAT_TYPES[type_].dtype
+    a, b = generator.standard_normal((m, k)).astype(dtype), generator.standard_normal((k, n)).astype(dtype)
+    return matmul(m, k, n, type_), [a, b], a.astype(np.float64) @ b.astype(np.float64)
+
+
+def damaged(right, where, by):
+    wrong = right.copy()
+    wrong[where] += by * np.random.default_rng(1).choice([-1, 1], wrong[where].shape)
+    return wrong
+
+
+@pytest.mark.parametrize(
+    ("fault", "figure"),
+    [
+        (lambda right: damaged(right, np.s_[5, 7], 20), "element"),
+        (lambda right: damaged(right, np.s_[5], 1.8), "row"),
+        (lambda right: damaged(right, np.s_[:, 9], 1.8), "column"),
+        (lambda right: damaged(right, np.s_[16:32, 16:32], 1.3), "tile"),
+        (lambda right: right + 0.4, "bias"),
+        (lambda right: right * 1.02, "scale"),
+    ],
+)
+def test_a_fault_inside_the_bounds_of_an_f16_sum_is_suspect(fault, figure):
+    text, inputs, right = product("f16")
+    judgement = refinterp.compare(text, inputs, [fault(right).astype(np.float16)])
+    assert judgement.verdict is Verdict.SUSPECT, judgement.describe()
+    spread = judgement.to_json()["results"][0]["spread"]
+    assert spread["figure"] == figure
+    assert spread["error"] > 8 * spread["legal_error"] > 0
+    assert judgement.summary.count("% off") == 2
+
+
+def test_a_suspect_result_shows_its_pattern():
+    text, inputs, right = product("f16")
+    judgement = refinterp.compare(text, inputs, [damaged(right, np.s_[5], 15).astype(np.float16)])
+    assert "wrong exactly where dim 0 == 5" in judgement.describe()
+
+
+def test_nan_inside_bounds_that_admit_anything_is_suspect():
+    text, inputs, right = product("f16", 4, 16384, 4)
+    assert (
+        refinterp.compare(text, inputs, [np.full(right.shape, np.nan, np.float16)]).verdict is Verdict.SUSPECT
+    )
+
+
+def test_inside_a_wide_spread_only_a_close_answer_passes():
+    """In order, a bf16 sum of like terms stops growing at 256."""
+    text, ones = matmul(1, 1000, 2, "bf16"), [np.ones((1, 1000)), np.ones((1000, 2))]
+    assert refinterp.compare(text, ones, [[[992, 1008]]]).verdict is Verdict.ROUNDING
+    for total in (256, 752):
+        judgement = refinterp.compare(text, ones, [[[total] * 2]])
+        assert judgement.verdict is Verdict.INCONCLUSIVE
+        assert "a wrong answer could hide" in judgement.summary
+
+
+def test_an_index_between_two_that_may_win_does_not_pass():
+    x, out = tensor((1, 8, 64), "f16"), tensor((1, 8, 40), "f16")
+    body = f"""%zero = arith.constant dense<0.0> : tensor<1xf16>
+      %d = tosa.matmul %a, %b, %zero, %zero : ({x}, tensor<1x64x40xf16>, tensor<1xf16>, tensor<1xf16>) -> {out}
+      %r = tosa.argmax %d axis(2) : ({out}) -> tensor<1x8xi32>"""
+    text, generator = function([x, "tensor<1x64x40xf16>"], "tensor<1x8xi32>", body), np.random.default_rng(0)
+    a, b = (
+        np.float16(generator.uniform(0.5, 1, (1, 8, 64))),
+        np.float16(generator.uniform(0, 0.5, (1, 64, 40))),
+    )
+    b[0, :, 10], b[0, :, 30] = 0.9, 0.9  # a tie, which rounding may break
+    assert refinterp.compare(text, [a, b], [[[10] * 7 + [30]]]).verdict is Verdict.ROUNDING
+    assert not refinterp.compare(text, [a, b], [[[10] * 7 + [11]]]).verdict.passed
+
+
+def test_a_result_that_is_mostly_poison_earns_no_pass():
+    text = function(["tensor<4xf32>"], "tensor<4xi8>", "%r = arith.fptosi %a : tensor<4xf32> to tensor<4xi8>")
+    judgement = refinterp.compare(text, [[1, 999, 999, 999]], [[1, 0, 0, 0]])
+    assert (judgement.verdict, judgement.summary[-25:]) == (Verdict.INCONCLUSIVE, "most of result0 is poison")
+    assert refinterp.compare(text, [[1, 999, 999, 999]], [[2, 0, 0, 0]]).verdict is Verdict.MISMATCH
+
+
+def test_through_many_layers_a_transposed_weight_is_suspect_and_no_math_function_is_blamed():
+    t, generator = tensor((32, 32), "f16"), np.random.default_rng(0)
+    body = f"%zero = arith.constant dense<0.0> : {t}\n%h0 = tensor.cast %a : {t} to {t}\n" + "".join(
+        f"%d{n} = linalg.matmul ins(%h{n}, %b : {t}, {t}) outs(%zero : {t}) -> {t}\n%h{n + 1} = math.tanh %d{n} : {t}\n"
+        for n in range(12)
+    )
+    text = function([t, t], t, body + f"%r = tensor.cast %h12 : {t} to {t}")
+    x, w = (
+        np.float16(generator.standard_normal((32, 32))),
+        np.float16(generator.standard_normal((32, 32)) / 5),
+    )
+
+    def network(transposed):
+        h = x
+        for n in range(12):
+            h = np.float16(np.tanh(np.float32(h) @ np.float32(w.T if n == transposed else w)))
+        return h
+
+    assert refinterp.compare(text, [x, w], [network(None)]).verdict is Verdict.ROUNDING
+    assert refinterp.compare(text, [x, w], [network(3)]).verdict is Verdict.SUSPECT
+    assert refinterp.compare(text, [x, w], [network(None) + 2]).verdict is Verdict.MISMATCH
