@@ -22,3 +22,16 @@ def report(name: str, ours: float, baseline: float, limit: float) -> bool:
         f"{name:<52}{ours * 1e3:9.1f} ms {baseline * 1e3:9.1f} ms {ratio:6.2f}x  (limit {limit:g}x) {verdict}"
     )
     return ratio <= limit
+
+
+def least_cpu(*contenders: Callable[[], object], seconds: float = 0.3) -> list[float]:
+    """The least CPU time of each, over the calls that fit in `seconds`: two at least, unless one is long."""
+    least = []
+    for contender in contenders:
+        times: list[float] = []
+        while sum(times) < seconds or (len(times) < 2 and sum(times) < 10 * seconds):
+            start = time.process_time()
+            contender()
+            times.append(time.process_time() - start)
+        least.append(min(times))
+    return least
