@@ -41,6 +41,8 @@ def execute(plans: Sequence[Plan], backend: Backend) -> list[Check]:
         if check.verdict.failed and (doubt := doubt_about(check.outcome, check.reference)):
             alone = execute([plan], backend) if len(sent) > 1 else []  # the doubt may be about another job
             check = next((one for one in alone if one.verdict.failed), _excused(check, doubt))
+        if check.verdict.passed and plan.blind:
+            check = replace(check, verdict=Verdict.INCONCLUSIVE, summary=plan.blind)
         checks.append(check)
     return checks
 

@@ -22,6 +22,7 @@ class Request:
     entry: Entry
     input_sets: tuple[tuple[Array, ...], ...]
     evaluations: tuple[Evaluation, ...] | None = None
+    blind: str | None = None  # why these inputs, which were made up, could not show a wrong answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Plan:
     entry: Entry
     given: tuple[Reference, ...]
     deciding: Deciding | None
+    blind: str | None = None  # as in its request
 
     @property
     def runnable(self) -> tuple[Reference, ...]:
@@ -59,8 +61,9 @@ def prepare(
         and meaningful
         and all(reference.sharpness is not Sharpness.SHARP for reference in meaningful)
     ):
-        return Plan(entry, given, deciding_inputs(min(meaningful, key=lambda reference: reference.sharpness)))
-    return Plan(entry, given, None)
+        sharpest = min(meaningful, key=lambda reference: reference.sharpness)
+        return Plan(entry, given, deciding_inputs(sharpest), request.blind)
+    return Plan(entry, given, None, request.blind)
 
 
 def call_for(reference: Reference) -> Call:
