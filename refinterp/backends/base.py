@@ -1,7 +1,8 @@
 """What every backend takes and gives."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Protocol
 
 from refinterp.ir.program import Entry
@@ -42,6 +43,32 @@ class Extent:
     endless: bool = False  # whether a kernel may hold a loop of the program's own, which no size bounds
 
 
+class Ground(StrEnum):
+    """The kinds of excuse."""
+
+    TYPE = "type"  # the backend lacks an element type, or a flag replaces one
+    KNOWN_LIMIT = "known-limit"  # the diagnostic is that of a limit which the backend has by design
+    NARROW_INDEX = "narrow-index"
+    OLD_RELEASE = "old-release"  # it never had the op
+    HARNESS = "harness"  # we have no way to hand the program or its arrays over
+    EMULATOR = "emulator"  # ours lacks something that the code uses
+    DRIVER_STALL = "driver-stall"
+    DRIVER_LOOPS = "driver-loops"  # it may have stopped a long loop early
+    DECLINED = "declined"  # the backend says `unsupported`, and gives no ground
+
+
+@dataclass(frozen=True)
+class Excuse:
+    """Why a program is `unsupported`."""
+
+    kind: Ground
+    reason: str
+    verdict: Verdict | None = None  # the failure that it sets aside; None if nothing was tried
+
+    def to_json(self) -> dict[str, str | None]:
+        return {"kind": self.kind.value, "reason": self.reason, "verdict": self.verdict}
+
+
 @dataclass(frozen=True)
 class Outcome:
     """What came of one call. With no `verdict`, the code ran and `outputs` are for the oracle to judge."""
@@ -55,6 +82,20 @@ class Outcome:
     hazards: tuple[Hazard, ...] = ()  # the code is right only if their outputs are right too
     # Says why wrong outputs would prove nothing against the compiler, if so. Right ones are still right.
     doubt: Callable[[Extent], str | None] | None = None
+    excuse: Excuse | None = None  # with the verdict `unsupported`
+
+    @classmethod
+    def unsupported(cls, kind: Ground, reason: str) -> "Outcome":
+        """Of a call that was not tried."""
+        return cls().excused(kind, reason)
+
+    def excused(self, kind: Ground, reason: str) -> "Outcome":
+        """This failure, set aside. The excuse keeps its verdict."""
+        message, excuse = f"{reason}\n{self.message}".strip(), Excuse(kind, reason, self.verdict)
+        return replace(self, outputs=None, verdict=Verdict.UNSUPPORTED, message=message, excuse=excuse)
+
+    def is_excused_by(self, kind: Ground) -> bool:
+        return self.excuse is not None and self.excuse.kind is kind
 
     @property
     def failed(self) -> bool:

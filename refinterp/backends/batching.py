@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from refinterp.backends.base import Job, Outcome
+from refinterp.backends.base import Ground, Job, Outcome
 from refinterp.backends.compiler import MODULE, SOURCE, Compiler, scratch
 from refinterp.backends.diagnostics import error_lines
 from refinterp.backends.harness import Harness, Target, build
@@ -77,7 +77,7 @@ def _attempt(
     """Compiles the jobs together. Gives the outcomes that this settles, and the batches to try next."""
     harness = build(jobs, target)
     settled = {
-        index: [Outcome(verdict=Verdict.UNSUPPORTED, message=reason)] * len(jobs[index].calls)
+        index: [Outcome.unsupported(Ground.HARNESS, reason)] * len(jobs[index].calls)
         for index, reason in harness.refusals.items()
     }
     live = [index for index in range(len(jobs)) if index not in settled]

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
-from refinterp.backends.base import Outcome
+from refinterp.backends.base import Ground, Outcome
 from refinterp.backends.choice import Choice
 from refinterp.backends.diagnostics import died, error_lines, tidy
 from refinterp.backends.flags import FlagError, faithful_flags, overridden, spell, user_flags
@@ -94,7 +94,7 @@ class Compiler:
         message = tidy(finished.output, source.parent)
         if self._cannot_parse(source, message):
             reason = f"IREE {self.toolchain.release} cannot read this program"
-            return Outcome(verdict=Verdict.UNSUPPORTED, message=f"{reason}\n{message}")
+            return Outcome(verdict=Verdict.COMPILE_ERROR, message=message).excused(Ground.OLD_RELEASE, reason)
         silent = f"iree-compile exited with status {finished.status} and wrote no module"
         return Outcome(verdict=Verdict.COMPILE_ERROR, message=message or silent)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from refinterp.backends.base import Hazard, Job, Outcome
+from refinterp.backends.base import Ground, Hazard, Job, Outcome
 from refinterp.backends.choice import Choice
 from refinterp.backends.gpu import cuda_backend
 from refinterp.backends.harness import Invocation
@@ -16,7 +16,7 @@ from refinterp.backends.ptx.driver.device import Lead
 from refinterp.backends.ptx.driver.session import Request
 from refinterp.backends.ptx.driver.stubs import STUBS
 from refinterp.backends.ptx.driver.worker import emulate_in_worker
-from refinterp.backends.ptx.stops import StopError
+from refinterp.backends.ptx.stops import StopError, UnsupportedError
 from refinterp.backends.runner import NoDevice, Runner
 from refinterp.verdict import Verdict
 
@@ -84,6 +84,8 @@ class _Attempt(Runner):
     def call(self, invocation: Invocation, module: Path) -> Outcome:
         try:
             return super().call(invocation, module)
+        except UnsupportedError as lack:
+            return Outcome.unsupported(Ground.EMULATOR, str(lack))
         except StopError as stop:
             return Outcome(verdict=stop.verdict, message=str(stop))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from refinterp.backends.base import Extent, Outcome
+from refinterp.backends.base import Extent, Ground, Outcome
 from refinterp.backends.harness import Invocation
 from refinterp.backends.process import Exceeded, Limits, run
 from refinterp.backends.runner import Runner
@@ -66,8 +66,10 @@ class SoftwareRunner(Runner):
         loading = run([*self.loader, f"--module={module}", "--function=refinterp.none"], patience)
         if loading.exceeded is not Exceeded.TIME:
             return None
-        message = f"{STALLED}\nthe module did not load in {patience.seconds:g} s"
-        self.stalls[module] = Outcome(verdict=Verdict.UNSUPPORTED, message=message)
+        timeout = Outcome(
+            verdict=Verdict.TIMEOUT, message=f"the module did not load in {patience.seconds:g} s"
+        )
+        self.stalls[module] = timeout.excused(Ground.DRIVER_STALL, STALLED)
         return self.stalls[module]
 
 
