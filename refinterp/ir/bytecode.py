@@ -5,24 +5,18 @@ can abort the process, or make it allocate without end. So a child process reads
 """
 
 import subprocess
-from pathlib import Path
-
-from iree.compiler import _mlir_libs
 
 from refinterp.errors import InputError, LimitError
+from refinterp.ir.child import reprint
 
 _SECONDS = 30
 _BYTES_PER_SECOND = 2**20
 
 
 def to_text(name: str, bytecode: bytes) -> str:
-    tool = Path(_mlir_libs.__file__).with_name("iree-opt")
     limit = _SECONDS + len(bytecode) // _BYTES_PER_SECOND
     try:
-        # With no pass named, the tool only parses, verifies and prints.
-        done = subprocess.run(
-            [tool, "--mlir-disable-threading"], input=bytecode, capture_output=True, timeout=limit
-        )
+        done = reprint(bytecode, limit)
     except subprocess.TimeoutExpired:
         raise LimitError(
             f"{name}: the bytecode is damaged, or nests too deeply to read in {limit} s"

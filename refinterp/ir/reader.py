@@ -10,6 +10,7 @@ from refinterp.ir import limits
 from refinterp.ir.blobs import blob_section, resources_named, split_blobs
 from refinterp.ir.convert import convert
 from refinterp.ir.entries import select_entries
+from refinterp.ir.fragile import require_parser_survives
 from refinterp.ir.lexical import mask, without_locations
 from refinterp.ir.nodes import Location, Operation
 from refinterp.ir.parser import ParseError, mlir_context, parse_module, with_safe_iterators
@@ -107,6 +108,7 @@ def _read_module(whole: str, origin: Location, supplied: dict[str, memoryview]) 
     def read(code: str, notes: tuple[str, ...]) -> _Module:
         code = _with_elided_resources_apart(code)
         text = source if code == masked.code else masked.restore(code)
+        require_parser_survives(code, text)
         parsed = text.encode(errors="replace")
         with mlir_context():
             root = convert(parse_module(parsed), parsed, origin, blobs)
