@@ -16,7 +16,8 @@ from refinterp.backends.flags import FlagError, faithful_flags, overridden, spel
 from refinterp.backends.machine import cause_of, is_script, require_sound, require_space, require_start
 from refinterp.backends.paths import is_plain, plainly_named, quoted_linker
 from refinterp.backends.process import DEFAULT_LIMITS, Finished, Limits, run
-from refinterp.backends.toolchains import BUNDLED, Toolchain
+from refinterp.backends.releases import InstallError
+from refinterp.backends.toolchains import BUNDLED, Toolchain, find_toolchain
 from refinterp.errors import MachineError
 from refinterp.verdict import Verdict
 
@@ -31,7 +32,6 @@ _TRIVIAL = """func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
 }
 """
 _BAD_OPTION = re.compile(r"Unknown command line argument|for the -+[\w-]+ option:|not a recognized processor")
-_PARSE_ERROR = re.compile(r"error: (custom op '|expected |unregistered |unknown (type|attribute))")
 _LINKER = "--iree-llvmcpu-embedded-linker-path"
 _LINKER_FAILED = re.compile("Linking failed; |iree-lld execute fail")
 
@@ -92,11 +92,12 @@ class Compiler:
         if death := died("iree-compile", finished, self.limits, source.parent):
             return death
         message = tidy(finished.output, source.parent)
-        if self._cannot_parse(source, message):
-            reason = f"IREE {self.toolchain.release} cannot read this program"
-            return Outcome(verdict=Verdict.COMPILE_ERROR, message=message).excused(Ground.OLD_RELEASE, reason)
         silent = f"iree-compile exited with status {finished.status} and wrote no module"
-        return Outcome(verdict=Verdict.COMPILE_ERROR, message=message or silent)
+        failure = Outcome(verdict=Verdict.COMPILE_ERROR, message=message or silent)
+        # Our own release has parsed the program already, in this process.
+        if self.toolchain != find_toolchain(None) and error_lines(message, source.name):
+            return self._unless_never_known(source, failure)
+        return failure
 
     def trial(self, *extra: str) -> tuple[Finished, bytes]:
         """The run, and the output, of compiling a trivial program."""
@@ -148,13 +149,24 @@ class Compiler:
                 return None
         return failure.output.strip().partition("\n")[0] or "it fails on any program"
 
-    def _cannot_parse(self, source: Path, message: str) -> bool:
-        """Whether the program uses an op or a spelling that this release never had."""
-        if not error_lines(message, source.name):
-            return False
-        # Our own release has parsed it already, but a build that does not say its release passes for ours.
-        if self.toolchain.release == BUNDLED and not _PARSE_ERROR.search(message.partition("\n")[0]):
-            return False
+    def _unless_never_known(self, source: Path, failure: Outcome) -> Outcome:
+        """`failure`, excused if the published release cannot parse the program either."""
+        release = self.toolchain.release
+        if self.toolchain.is_published:
+            never_known = self._cannot_parse(source)
+        else:
+            try:
+                never_known = (
+                    self.toolchain.before(BUNDLED)
+                    and self._cannot_parse(source)
+                    and replace(self, toolchain=find_toolchain(release), user_flags=())._cannot_parse(source)
+                )
+            except InstallError:
+                never_known = False
+        reason = f"IREE {release} cannot read this program"
+        return failure.excused(Ground.OLD_RELEASE, reason) if never_known else failure
+
+    def _cannot_parse(self, source: Path) -> bool:
         # The words prove nothing, since a verifier also says "expected ..." of what a pass has broken.
         # Not every release can stop after parsing, but each can show whether it got as far as a pass.
         with scratch() as folder:

@@ -25,6 +25,7 @@ class Toolchain:
     compiler: Path
     runner: Path
     release: str  # whose IR spellings it reads
+    is_published: bool = True  # whether it is that release itself, and not a build in a folder
 
     def before(self, release: str) -> bool:
         return release_order(self.release) < release_order(release)
@@ -78,7 +79,7 @@ def _from_build(compiler: Path, runner: Path, _modified: int) -> Toolchain:
     # A build from source says "(unknown)", and is most likely of today's sources.
     stated = re.search(r"IREE compiler version ([\d.]+)", run([compiler, "--version"], _PROBE_LIMITS).output)
     release = stated[1].rstrip(".") if stated else ""
-    return Toolchain(compiler, runner, release if is_release(release) else BUNDLED)
+    return Toolchain(compiler, runner, release if is_release(release) else BUNDLED, is_published=False)
 
 
 def _tools(folder: Path, places: tuple[str, ...]) -> tuple[Path, Path]:

@@ -55,13 +55,19 @@ def test_a_fault_gets_its_verdict_and_its_commands(tmp_path, tool, fault, verdic
     assert outcome.commands[0].startswith(f"{build}/iree-compile module.mlir")
 
 
-@pytest.mark.parametrize(
-    ("spared", "verdict"), [("--compile-to=input", Verdict.COMPILE_ERROR), ("never", Verdict.UNSUPPORTED)]
-)
-def test_an_error_that_reads_like_the_parsers_is_excused_only_if_parsing_fails(tmp_path, spared, verdict):
-    error = "echo \"$1:2:8: error: expected type to be 'tensor<2xf32>'\"; exit 1"
-    build = wrapped_build(tmp_path, compiler=f'case "$*" in *{spared}*) ;; *) {error} ;; esac')
-    assert only(resolve(f"vmvx@{build}"), doubling()).verdict is verdict
+@pytest.mark.parametrize("release", [None, "20240828.999"])
+def test_a_build_whose_parser_has_lost_an_op_fails(tmp_path, release):
+    refusal = "echo \"$1:2:8: error: custom op 'arith.addf' is unknown\"; exit 1"
+    build = wrapped_build(tmp_path, compiler=refusal, release=release)
+    outcome = only(resolve(f"vmvx@{build}"), doubling())
+    assert outcome.verdict is Verdict.COMPILE_ERROR
+    assert "custom op 'arith.addf' is unknown" in outcome.message
+
+
+def test_a_build_of_an_old_release_is_excused_what_that_release_lacks(tmp_path):
+    build = wrapped_build(tmp_path, release="20240828.999")
+    outcome = only(resolve(f"vmvx@{build}"), unary("math.erfc %x", "f32", np.ones(4, np.float32)))
+    assert outcome.verdict is Verdict.UNSUPPORTED
 
 
 def test_a_diagnostic_finds_its_job_in_one_step(tmp_path):
