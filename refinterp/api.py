@@ -16,7 +16,8 @@ from refinterp.cases.binding import Arrays
 from refinterp.cases.files import default_max_bytes
 from refinterp.cases.folder import Case, read_case
 from refinterp.checking import Report, execute, prepare
-from refinterp.checking.subjects import expectation_notes, judge_outputs, subject
+from refinterp.checking.elsewhere import judge_outputs
+from refinterp.checking.subjects import expectation_notes, subject
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings, evaluate
 from refinterp.interpreter.executions import SEQUENTIAL
@@ -144,7 +145,8 @@ def compare(
     native_outputs, output_notes = opened.outputs(outputs)
     spec = backend or opened.case.backend_without_toolchain
     flags = _several(flags) or opened.case.flags_as_stored
-    judgement, _ = judge_outputs(opened.entry, native_inputs, native_outputs, spec, flags, opened.settings)
+    judged, _ = judge_outputs(opened.entry, native_inputs, native_outputs, spec, flags, opened.settings)
+    judgement = judged.as_judgement()
     return replace(judgement, notes=(*input_notes, *output_notes, *judgement.notes))
 
 

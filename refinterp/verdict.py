@@ -37,6 +37,11 @@ class Verdict(StrEnum):
         return self.severity > Verdict.INCONCLUSIVE.severity
 
     @property
+    def wrong(self) -> bool:
+        """Whether it failed by its result, and not by giving none."""
+        return self in (Verdict.INACCURATE, Verdict.SUSPECT, Verdict.MISMATCH)
+
+    @property
     def exit_status(self) -> int:
         return 0 if self.passed else 1 if self.failed else 3
 

@@ -57,5 +57,5 @@ def known_findings(
 
 
 def _portable(signature: Signature) -> Signature:
-    """A bug is the same one in tomorrow's build."""
-    return replace(signature, backend=replace(Choice.parse(signature.backend), toolchain=None).spec)
+    """A bug is the same one in tomorrow's build, whether or not that gives a proof of it."""
+    return replace(signature.proven, backend=replace(Choice.parse(signature.backend), toolchain=None).spec)

@@ -18,6 +18,7 @@ from refinterp.verdict import Verdict
 from ..generate import Options
 from ..reduce import Signature
 
+NOT_TRIED = ""  # stands for the verdict that an excuse sets aside, where there is none
 _SCREENING_SECONDS = 15.0
 
 
@@ -99,6 +100,7 @@ class Tally:
     pipelines: Counter[tuple[str, str]] = field(default_factory=Counter)  # backend, name
     hits: list[Hit] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+    excuses: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # backend, kind, raw verdict
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from refinterp.errors import InputError
 
 DATABASE, FINDINGS = "campaign.db", "findings"
 FINDING_ID = re.compile(r"[0-9]{4,}-[a-z-]+")  # it is a folder's name, and a word in printed commands
-VERSION = 1
+VERSION = 2
 _APPLICATION = 0x52494643  # "RIFC", in the file's header
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 _PATIENCE = 60  # seconds to wait for another process's transaction
 
 # A rollback journal, not a write-ahead log: the file alone is the whole store, and needs no write access.
-_LAYOUT = f"""
+_FIRST_LAYOUT = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE series (id INTEGER PRIMARY KEY, settings TEXT NOT NULL UNIQUE, done TEXT NOT NULL);
 CREATE TABLE totals (name TEXT PRIMARY KEY, value REAL NOT NULL);
@@ -38,9 +38,12 @@ CREATE TABLE hits (
     signature TEXT NOT NULL, lines INTEGER NOT NULL, wall REAL NOT NULL, cpu REAL NOT NULL, finding TEXT);
 CREATE INDEX hits_by_finding ON hits (finding);
 PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {VERSION};
+PRAGMA user_version = 1;
 COMMIT;
 """
+# Version 2 adds this table, and the verdict `suspect`.
+_EXCUSES = """TABLE excuses (
+    backend TEXT, kind TEXT, verdict TEXT, count INTEGER NOT NULL, PRIMARY KEY (backend, kind, verdict))"""
 
 
 @contextmanager
@@ -75,8 +78,12 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
             if not create:  # a campaign is creating it, or was killed while it did
                 connection.close()
                 connection = sqlite3.connect(":memory:", isolation_level=None)
-            connection.executescript(_LAYOUT)
-        _check_version(connection, path)
+            connection.executescript(_FIRST_LAYOUT)
+        if _version(connection, path) == 1:
+            upgrade = f"BEGIN IMMEDIATE; CREATE {_EXCUSES}; PRAGMA user_version = {VERSION}; COMMIT;"
+            # A reader leaves the file as it is.
+            stand_in = f"PRAGMA temp_store = MEMORY; CREATE TEMP {_EXCUSES}"
+            connection.executescript(upgrade if create else stand_in)
     except BaseException:
         connection.close()
         raise
@@ -96,7 +103,7 @@ def _require_own_journal(path: Path) -> None:
             raise InputError(f"{journal} names another file, which no campaign's journal does; remove it")
 
 
-def _check_version(connection: sqlite3.Connection, path: Path) -> None:
+def _version(connection: sqlite3.Connection, path: Path) -> int:
     [application], [version] = (
         connection.execute(f"PRAGMA {name}").fetchone() for name in ("application_id", "user_version")
     )
@@ -106,3 +113,4 @@ def _check_version(connection: sqlite3.Connection, path: Path) -> None:
         raise InputError(
             f"{path} has format version {version}, and this refinterp reads up to {VERSION}: upgrade it"
         )
+    return int(version)

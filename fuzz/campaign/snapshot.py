@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections import Counter
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from refinterp.verdict import Verdict
 
 from ..reduce import Signature
+from .records import NOT_TRIED
 from .schema import FINDING_ID, FINDINGS, connect, decoding, reported
 
 
@@ -60,6 +61,16 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Excused:
+    """The cases of one backend that got the same kind of excuse."""
+
+    backend: str
+    kind: str
+    verdict: Verdict | None  # the failure that was set aside; None if they were not tried
+    count: int
+
+
+@dataclass(frozen=True)
 class Snapshot:
     folder: Path
     series: list[dict[str, Any]]
@@ -71,6 +82,7 @@ class Snapshot:
     pipelines: list[tuple[str, str, int]]  # backend, name, cases
     progress: list[tuple[float, int]]  # wall seconds, cases
     faults: list[tuple[str, str, int]]  # summary, details, count
+    excuses: list[Excused]  # the worst verdict first
 
     @property
     def cases(self) -> int:
@@ -84,6 +96,7 @@ class Snapshot:
             "cases": self.cases,
             "findings": [self._finding_json(finding) for finding in self.findings],
             "verdicts": {backend: dict(counts) for backend, counts in self.verdicts.items()},
+            "excuses": list(map(asdict, self.excuses)),
             "waiting": self.waiting,
             "unconfirmed": int(self.totals[Total.UNCONFIRMED]),
             "faults": [{"summary": summary, "count": count} for summary, _, count in self.faults],
@@ -123,6 +136,10 @@ def snapshot_of(database: sqlite3.Connection, folder: Path) -> Snapshot:
     for backend, verdict, count in rows("SELECT * FROM verdicts ORDER BY backend"):
         verdicts.setdefault(backend, Counter())[Verdict(verdict)] = count
     totals = dict(rows("SELECT name, value FROM totals"))
+    excuses = [
+        Excused(backend, kind, None if verdict == NOT_TRIED else Verdict(verdict), count)
+        for backend, kind, verdict, count in rows("SELECT * FROM excuses ORDER BY backend, count DESC, kind")
+    ]
     return Snapshot(
         folder,
         [_series_json(*row) for row in rows("SELECT settings, done FROM series ORDER BY id")],
@@ -134,6 +151,7 @@ def snapshot_of(database: sqlite3.Connection, folder: Path) -> Snapshot:
         rows("SELECT * FROM pipelines ORDER BY backend, count DESC"),
         rows("SELECT * FROM progress ORDER BY wall"),
         rows("SELECT * FROM faults ORDER BY count DESC"),
+        sorted(excuses, key=lambda one: 0 if one.verdict is None else -one.verdict.severity),
     )
 
 

@@ -87,6 +87,7 @@ class Store:
                 ("verdicts", tally.verdicts),
                 ("coverage", tally.coverage),
                 ("pipelines", tally.pipelines),
+                ("excuses", tally.excuses),
             ):
                 for key, count in counts.items():
                     self._count(table, key, count)
@@ -275,11 +276,8 @@ def _belongs(evidence: Evidence, stage: Stage, finding: Finding) -> bool:
     if Stage.UNSORTED in (stage, finding.stage):
         return stage is finding.stage and finding.signature.same_symptom(evidence.signature)
     # What the budget left in a program is no sign of a new bug.
-    return (
-        finding.signature == evidence.signature
-        if evidence.settled
-        else finding.signature.explains(evidence.signature)
-    )
+    same_traits = finding.signature.traits == evidence.signature.traits
+    return finding.signature.explains(evidence.signature) and (same_traits or not evidence.settled)
 
 
 def _presumed(hit: Signature, findings: Iterable[Finding]) -> Finding | None:

@@ -97,6 +97,7 @@ class Triage:
             traits = queued.hit.signature.traits or frozenset()
             likeness = max((len(traits & seen) / len(traits | seen) for seen in self._familiar), default=0.0)
             # Coarsely, since among equally novel programs the shortest is the cheapest to reduce.
-            return queued.hit.signature.verdict is not Verdict.MISMATCH, round(likeness * 4), queued.hit.lines
+            wrong_result = queued.hit.signature.verdict in (Verdict.SUSPECT, Verdict.MISMATCH)
+            return not wrong_result, round(likeness * 4), queued.hit.lines
 
         return sorted(hits, key=rank)

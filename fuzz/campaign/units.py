@@ -16,7 +16,6 @@ from typing import Any
 
 from refinterp.backends import Backend, resolve
 from refinterp.backends.flags import FlagError
-from refinterp.backends.iree import IreeBackend
 from refinterp.backends.probe import try_backend
 from refinterp.cases.arrays import bind_inputs, read_arrays
 from refinterp.cases.folder import INPUTS, PROGRAM, Case, read_case
@@ -33,7 +32,7 @@ from ..generate import GeneratedCase, generate_case
 from ..reduce import NotFailingError, Signature, reduce_case, signature_of
 from ..reduce.diagnostics import normalised
 from ..reduce.writeup import fill_finding
-from .records import Evidence, Fault, Hit, Machine, Series, Tally
+from .records import NOT_TRIED, Evidence, Fault, Hit, Machine, Series, Tally
 
 _NO_SPACE = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), os.strerror(errno.EFBIG))
 _LEAST_SPACE = 1 << 20  # bytes; a tool that runs out does not always say so
@@ -83,7 +82,7 @@ class Probe:
     def run(self) -> None:
         for spec in self.series.specs:
             backend = _backend(spec, self.series.flags, self.machine)
-            if isinstance(backend, IreeBackend) and backend.needs_a_driver:
+            if getattr(backend, "needs_a_driver", False):
                 try_backend(backend)
 
 
@@ -130,7 +129,7 @@ class Batch:
     def _checks(self, plans: Mapping[int, Plan], backend: Backend, tally: Tally) -> dict[int, Check]:
         """If our own code raises, the batch is halved until the case that it trips on is alone."""
         try:
-            return dict(zip(plans, execute(list(plans.values()), backend), strict=True))
+            return dict(zip(plans, execute(list(plans.values()), backend, confirm=False), strict=True))
         except Exception as error:
             fault = fault_of(error, f"seed {self.series.seed}, case {min(plans)}, {backend.spec}")
         if len(plans) == 1:
@@ -147,6 +146,8 @@ def _count(tally: Tally, index: int, case: GeneratedCase, check: Check) -> None:
         _require_space(check.outcome.message if check.outcome else "")
         tally.hits.append(Hit(index, signature_of(check), case.text.count("\n")))
     tally.verdicts[check.backend, check.verdict] += 1
+    if check.excuse:
+        tally.excuses[check.backend, check.excuse.kind, check.excuse.verdict or NOT_TRIED] += 1
     tally.coverage.update(
         (check.backend, str(family), str(type_), check.verdict)
         for family in set(case.families)
@@ -237,8 +238,9 @@ class Reduction:
 
 def _picture(check: Check) -> str | None:
     """The error map of the first wrong result, with a digit for each cell."""
+    results = () if check.judgement is None else check.judgement.results
     wrong = next(
-        (one for one in (() if check.judgement is None else check.judgement.results) if one.wrong_count), None
+        (one for one in results if one.wrong_count or (one.landing and one.landing.verdict.failed)), None
     )
     if wrong is None:
         return None

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from refinterp.backends import Backend, Limits, resolve
-from refinterp.checking import Check, Request, check_all
+from refinterp.checking import Check, Request, alone, check_all
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
 from refinterp.ir.program import Entry
@@ -106,7 +106,13 @@ def reduce_case(
     confirmed = search.confirmed(backend)
     whole = confirmed.specimen is search.best.specimen
     flags = confirmed.specimen.draft.flags
-    return Reduced(confirmed.check, flags, settled and whole, finished and whole, search.candidates)
+    check = confirmed.check
+    if check.verdict is Verdict.SUSPECT and check is not first:
+        with suppress(KeyboardInterrupt):  # on the smaller program, deciding inputs may give a proof
+            request = Request(check.entry, (check.inputs,))
+            [again] = check_all([request], backend(flags=flags), settings=settings)
+            check = again if again.verdict is Verdict.MISMATCH else check
+    return Reduced(check, flags, settled and whole, finished and whole, search.candidates)
 
 
 @dataclass
@@ -129,6 +135,11 @@ class _Failure:
     def sure(self) -> bool:
         return self.alone and self.check.verdict is not Verdict.TIMEOUT
 
+    @property
+    def suspect(self) -> bool:
+        """If so, a larger program that gives a proof is worth more."""
+        return self.check.verdict is Verdict.SUSPECT
+
 
 # One program, with each set of inputs to try it on.
 _Candidate = tuple[Specimen, ...]
@@ -145,7 +156,6 @@ class _Search:
         progress: Callable[[int, int], None],
     ) -> None:
         self._backend, self._settings, self._budget, self._progress = backend, settings, budget, progress
-        self._signature = signature_of(first)
         # A failing compilation is repeated alone, so a batch would only add to its cost.
         self._width = _WIDTH if first.actual is not None else 1
         try:
@@ -171,12 +181,14 @@ class _Search:
             proposals = list(itertools.islice(self._proposals(base, stage, refused), room))
             if not proposals and not unproven:
                 break
-            failures = self._check([*unproven, *(candidate for _, candidate in proposals)], self._backend)
+            failures = self._check([*unproven, *(candidate for _, candidate in proposals)])
             verdicts = list(zip((edit for edit, _ in proposals), failures[len(unproven) :], strict=True))
             if not unproven or failures[0]:
                 refused.update(edit for edit, failure in verdicts if not failure)
-            winners = sorted(((e, f) for e, f in verdicts if f), key=lambda pair: pair[1].specimen.size)
-            if kept := winners[0][1] if winners else failures[0]:
+            winners = [(edit, failure) for edit, failure in verdicts if failure]
+            winners.sort(key=lambda pair: (pair[1].suspect, pair[1].specimen.size))
+            found = [failure for _, failure in winners[:1]] + list(filter(None, failures[: len(unproven)]))
+            if kept := min(found, key=lambda failure: failure.suspect, default=None):
                 self._history.append(kept)
                 self._progress(*kept.specimen.size[:2])
             base = self._combined([edit for edit, _ in winners[1:]], stage)
@@ -189,8 +201,12 @@ class _Search:
         """
         with suppress(KeyboardInterrupt):
             for failure in reversed(self._history[1:]):
-                if again := failure if failure.sure else self._check([(failure.specimen,)], backend)[0]:
-                    return again
+                if failure.sure:
+                    return failure
+                self.candidates += 1
+                again = alone(failure.check, backend(flags=failure.specimen.draft.flags))
+                if _is_same_failure(again, failure.check):
+                    return _Failure(failure.specimen, again, alone=True)
         return next((failure for failure in reversed(self._history) if failure.sure), self._history[0])
 
     def _proposals(
@@ -217,9 +233,7 @@ class _Search:
         self._seen.add(specimen.digest)
         return specimen
 
-    def _check(
-        self, candidates: Sequence[_Candidate], backend: Callable[..., Backend]
-    ) -> list[_Failure | None]:
+    def _check(self, candidates: Sequence[_Candidate]) -> list[_Failure | None]:
         self.candidates += len(candidates)
         started = time.monotonic()
         failures: list[_Failure | None] = [None] * len(candidates)
@@ -229,21 +243,29 @@ class _Search:
             }
             requests = [Request(c[0].entry, tuple(specimen.inputs for specimen in c)) for c in batch.values()]
             with suppress(InputError):  # one flag may need another, for instance
-                checks = check_all(requests, backend(flags=flags), settings=self._settings, deciding=False)
+                checks = check_all(
+                    requests,
+                    self._backend(flags=flags),
+                    settings=self._settings,
+                    deciding=False,
+                    confirm=False,
+                )
                 for (position, candidate), check in zip(batch.items(), checks, strict=True):
-                    if self._is_same_failure(check):
+                    if _is_same_failure(check, self.best.check):
                         failures[position] = _Failure(_decider(candidate, check), check, len(batch) == 1)
                 if any(check.verdict is Verdict.TIMEOUT for check in checks):  # a hang may use no CPU
                     self._budget.cpu_deadline -= time.monotonic() - started
         return failures
 
-    def _is_same_failure(self, check: Check) -> bool:
-        if check.verdict is not self._signature.verdict:
-            return False
-        signature = signature_of(check)
-        if check.verdict is Verdict.INACCURATE:
-            return signature.explains(self._signature)
-        return signature.same_symptom(self._signature)
+
+def _is_same_failure(check: Check, before: Check) -> bool:
+    """What was `suspect` may become a `mismatch`, and never the other way round."""
+    if not check.verdict.failed:
+        return False
+    signature, wanted = signature_of(check), signature_of(before)
+    if check.verdict is Verdict.INACCURATE:
+        return signature.explains(wanted)
+    return signature.same_symptom(wanted)
 
 
 def _only_tidy(*_: object) -> None:

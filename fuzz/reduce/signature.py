@@ -24,13 +24,15 @@ class Signature:
         traits = [] if self.traits is None else [" + ".join(sorted(self.traits)) or "even a trivial program"]
         return ": ".join(filter(None, [self.diagnostic, *traits]))
 
+    @property
+    def proven(self) -> "Signature":
+        """The signature that the same bug has on a program whose bounds are tight enough to prove it."""
+        return replace(self, verdict=Verdict.MISMATCH) if self.verdict is Verdict.SUSPECT else self
+
     def same_symptom(self, other: "Signature") -> bool:
-        """Whether the two fail in the same way, whatever their programs."""
-        return (self.verdict, self.backend, self.diagnostic) == (
-            other.verdict,
-            other.backend,
-            other.diagnostic,
-        )
+        """Whether the two fail alike, whatever their programs. A proof here covers a suspicion there."""
+        same_verdict = self.verdict in (other.verdict, other.proven.verdict)
+        return same_verdict and (self.backend, self.diagnostic) == (other.backend, other.diagnostic)
 
     def explains(self, hit: "Signature") -> bool:
         """Whether an unreduced hit has all that this cause needs."""
@@ -56,7 +58,7 @@ def signature_of(check: Check) -> Signature:
     if verdict is Verdict.INACCURATE and check.judgement is not None:
         return Signature(verdict, backend, traits=frozenset(check.judgement.functions))
     message = check.outcome.message if check.outcome else ""
-    if verdict is Verdict.MISMATCH:  # only an emulator has a message, which starts with the kind of fault
+    if verdict.wrong:  # only an emulator has a message, which starts with the kind of fault
         return Signature(verdict, backend, normalised(message.partition(":")[0]), traits_of(check.entry))
     headline, stated = normalised(message.partition("\n")[0]), reason(message)
     if verdict is Verdict.TIMEOUT:

@@ -19,12 +19,17 @@ from refinterp.cases.folder import fill_case
 from refinterp.cases.output import Kind
 from refinterp.checking.reproducers import FAILURE
 from refinterp.ir.types import Array
+from refinterp.verdict import Verdict
 
 from .search import Reduced
 
 REPORT = "report.md"
 REDUCTION = Kind("reduction", f"{FAILURE.files}|{re.escape(REPORT)}")
 _MOST_LISTED = 600  # elements of one array; a larger one is attached as a file
+_SUSPECT = (
+    "This is strong evidence, and not a proof. A worst-case bound on rounding admits these values, "
+    "but they lie far from those of every order of summation that was tried."
+)
 _FOLDERS = re.compile(r"""(?<![^\s('"=])/(?:[^\s/()'"]+/)+""")  # of an absolute path, and not of a URL
 
 
@@ -71,6 +76,8 @@ def _sections(reduced: Reduced, tools: Reproducer | None) -> Iterator[str]:
     yield "## What happens"
     said = check.outcome.message if check.outcome and check.judgement is None else check.describe()
     yield _fenced("text", _without_folders(said.replace(check.backend, spec), tools))
+    if check.verdict is Verdict.SUSPECT:
+        yield _SUSPECT
     if check.expected is not None and check.actual is not None:
         for position, (expected, actual) in enumerate(zip(check.expected, check.actual, strict=True)):
             yield _fenced(

@@ -18,7 +18,7 @@ from refinterp.terminal import printable
 from refinterp.verdict import Verdict
 
 from ..campaign.loop import Goal, Pulse
-from ..campaign.snapshot import Finding, Snapshot, Total
+from ..campaign.snapshot import Excused, Finding, Snapshot, Total
 from ..campaign.store import Store
 from .words import counted, duration
 
@@ -36,6 +36,10 @@ def _color(verdict: Verdict) -> str:
     return "red" if verdict.failed else "green" if verdict.passed else "yellow"
 
 
+def _excuse_words(excused: Excused) -> str:
+    return f"{excused.count:,} {'not tried' if excused.verdict is None else excused.verdict} ({excused.kind})"
+
+
 def headline(snapshot: Snapshot) -> str:
     wall, cpu = (duration(snapshot.totals[name]) for name in (Total.WALL, Total.CPU))
     cases, findings = counted(snapshot.cases, "case"), counted(len(snapshot.findings), "finding")
@@ -47,6 +51,8 @@ def summary(snapshot: Snapshot, known: Collection[str] = (), most_findings: int 
     for backend, counts in snapshot.verdicts.items():
         tallies = [Text(f"{counts[v]:,} {v}", _color(v)) for v in sorted(counts, key=lambda v: v.severity)]
         parts.append(Text.assemble(f"  {printable(backend)}: ", Text(", ").join(tallies)))
+        if excuses := [_excuse_words(one) for one in snapshot.excuses if one.backend == backend]:
+            parts.append(Text(printable(f"    excused: {', '.join(excuses)}"), "dim"))
     if snapshot.findings:
         parts.append(_findings_table(snapshot, known, most_findings))
     return Group(*parts, *(Text(printable(remark), "yellow") for remark in _remarks(snapshot)))
@@ -153,7 +159,7 @@ class Screen:
         self._last, goal, snapshot = pulse.elapsed, self._goal, self._store.snapshot()
         fraction = max(pulse.elapsed / goal.seconds, pulse.done / goal.cases if goal.cases else 0.0)
         bounded = goal.cases is not None or math.isfinite(goal.seconds)
-        room = max(self._live.console.height - 12 - 2 * len(snapshot.verdicts), 1)
+        room = max(self._live.console.height - 12 - 3 * len(snapshot.verdicts), 1)
         bar = ProgressBar(total=1.0 if bounded else None, completed=fraction)
         footer = Text(_progress(pulse, goal))
         hint = Text("Ctrl-C stops; the same command resumes", "dim")

@@ -8,7 +8,8 @@ from theirs, and `paths` gives them paths that they can take. The names here are
 
 from refinterp.backends.base import Backend, Call, Job, Outcome
 from refinterp.backends.choice import Choice
+from refinterp.backends.claims import Claims
 from refinterp.backends.process import Limits
 from refinterp.backends.registry import resolve
 
-__all__ = ["Backend", "Call", "Choice", "Job", "Limits", "Outcome", "resolve"]
+__all__ = ["Backend", "Call", "Choice", "Claims", "Job", "Limits", "Outcome", "resolve"]

@@ -104,6 +104,8 @@ class Outcome:
 
 
 class Backend(Protocol):
+    """It may also have `claims`, which say what it lacks by design."""
+
     @property
     def spec(self) -> str:
         """`NAME[:PRESET][@TOOLCHAIN]`."""

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from refinterp.backends.choice import Choice
+from refinterp.backends.claims import Claims
 from refinterp.backends.compiler import Compiler
 from refinterp.backends.flags import device_flags, flag_name, flag_value
 from refinterp.backends.harness import Target
 from refinterp.backends.iree import IreeBackend
 from refinterp.backends.releases import InstallError, install_foreign_runtime, is_release
 from refinterp.backends.runner import EXPORT_REMEDY, NoDevice, Runner
-from refinterp.backends.support import Support
 from refinterp.backends.toolchains import Toolchain, find_toolchain
 
 _CPU, _FEATURES, _TRIPLE = (f"--iree-llvmcpu-target-{name}" for name in ("cpu", "cpu-features", "triple"))
@@ -44,7 +44,7 @@ _CODE_FEATURES = re.compile(
 
 _F64_FUNCTIONS = "a?(sin|cos|tan)h?|atan2|exp(2|m1)?|log(2|10|1p)?|pow|fmod|erfc?|cbrt"
 _NO_LIBM = "IREE links no C library, and approximates this function only up to f32"
-_SUPPORT = Support(
+_CLAIMS = Claims(
     diagnostics={
         rf"(?m)undefined symbol: ({_F64_FUNCTIONS})$": _NO_LIBM,
         r"failed to legalize operation 'math\..*f64": _NO_LIBM,
@@ -135,7 +135,7 @@ def create(choice: Choice) -> IreeBackend:
         runs=lambda dumped: machine == _MACHINE and _MACHINE in dumped and not _missing_features(dumped),
         devices=preset.devices,
     )
-    return IreeBackend(choice.spec, "cpu", compiler, target, runner, description, tuple(PRESETS), _SUPPORT)
+    return IreeBackend(choice.spec, "cpu", compiler, target, runner, description, tuple(PRESETS), _CLAIMS)
 
 
 def _for_release(flags: Sequence[str], toolchain: Toolchain) -> list[str]:

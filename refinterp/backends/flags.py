@@ -89,7 +89,7 @@ def faithful_flags(toolchain: Toolchain) -> tuple[str, ...]:
 
 
 def changed_types(flags: Iterable[str]) -> dict[str, str]:
-    """The element types that `flags` have the compiler replace, as `Support.types` lists them."""
+    """The element types that `flags` have the compiler replace, as `Claims.types` lists them."""
     changes = filter(None, map(_CHANGES_A_TYPE.fullmatch, flags))
     return {
         pattern: f"{change[0]} turns it into {change[2]}, which changes what the program means"

@@ -4,21 +4,21 @@ import re
 from dataclasses import replace
 
 from refinterp.backends.choice import Choice
+from refinterp.backends.claims import Claims
 from refinterp.backends.compiler import Compiler
 from refinterp.backends.flags import FlagError, device_flags, flag_name, spell
 from refinterp.backends.gpu_devices import Devices, Gpu, find_gpus
 from refinterp.backends.harness import Target
 from refinterp.backends.iree import IreeBackend
 from refinterp.backends.runner import EXPORT_REMEDY, BrokenDevice, NoDevice, Runner
-from refinterp.backends.support import Support
 from refinterp.backends.toolchains import Toolchain, find_toolchain
 
 CUDA_PRESETS = ("sm_60", "sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_120")
 HIP_PRESETS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
 _DEFAULT_CUDA, _DEFAULT_HIP = "sm_80", "gfx942"
 
-_METAL_SUPPORT = Support({"*f64*": "Metal has no 64-bit floats"}, narrow_index=True)
-_HIP_SUPPORT = Support(
+_METAL_CLAIMS = Claims({"*f64*": "Metal has no 64-bit floats"}, narrow_index=True)
+_HIP_CLAIMS = Claims(
     diagnostics={r"types are not supported on (non-)?gfx": "this GPU lacks these 8-bit floats"}
 )
 
@@ -82,7 +82,7 @@ def create_hip(choice: Choice) -> IreeBackend:
         ("iree-run-module", "--device=hip"), choice.limits, "there is no HIP device", EXPORT_REMEDY
     )
     target = Target("rocm", toolchain.release, runs=lambda dumped: f'"{architecture}"' in dumped)
-    backend = IreeBackend(choice.spec, "cuda", compiler, target, runner, "none", HIP_PRESETS, _HIP_SUPPORT)
+    backend = IreeBackend(choice.spec, "cuda", compiler, target, runner, "none", HIP_PRESETS, _HIP_CLAIMS)
     return _on(
         devices,
         gpu,
@@ -101,7 +101,7 @@ def create_metal(choice: Choice) -> IreeBackend:
         ("iree-run-module", "--device=metal"), choice.limits, "there is no Metal device", EXPORT_REMEDY
     )
     target = Target("metal-spirv", toolchain.release)
-    backend = IreeBackend(choice.spec, "vulkan", compiler, target, runner, "none", support=_METAL_SUPPORT)
+    backend = IreeBackend(choice.spec, "vulkan", compiler, target, runner, "none", platform=_METAL_CLAIMS)
     devices = find_gpus(toolchain, "metal")
     return _on(devices, _pick(devices, choice), backend, fits=True)
 

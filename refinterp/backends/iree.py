@@ -5,13 +5,18 @@ from dataclasses import dataclass, field, replace
 
 from refinterp.backends.base import Job, Outcome
 from refinterp.backends.batching import execute_batched
+from refinterp.backends.claims import Claims
 from refinterp.backends.compiler import Compiler
 from refinterp.backends.flags import changed_types
 from refinterp.backends.harness import Target
 from refinterp.backends.liberties import accuracy_under
 from refinterp.backends.runner import Runner
-from refinterp.backends.support import Support
-from refinterp.verdict import Verdict
+
+_RELEASE_LIMITS = {
+    r"'vm\.[\w.]*f64[\w.]*' op .* but got 'f32'|EXT_F64": "this release's VM has no f64",
+    r"'tosa\.\w+' op .* requires extension \[": "this release does not claim that extension of TOSA",
+    "unable to pack to bytes": "IREE packs floats under 8 bits only in static rows of whole bytes",
+}
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,7 @@ class IreeBackend:
     runner: Runner
     device: str  # in words: what executes the code
     presets: tuple[str, ...] = ()
-    support: Support = field(default_factory=Support)
+    platform: Claims = field(default_factory=Claims)  # before the release and the flags have had a say
 
     @property
     def accuracy(self) -> str:
@@ -33,18 +38,12 @@ class IreeBackend:
     def needs_a_driver(self) -> bool:
         return self.target.backend not in ("llvm-cpu", "vmvx")
 
-    def objection(self, job: Job) -> str | None:
-        """Why the job is outside what the backend claims under its flags, if it is."""
-        types = {**self.support.types, **changed_types(self.compiler.flags)}
-        return replace(self.support, types=types).objection(job)
+    @property
+    def claims(self) -> Claims:
+        types = {**self.platform.types, **changed_types(self.compiler.flags)}
+        return replace(
+            self.platform, types=types, diagnostics={**_RELEASE_LIMITS, **self.platform.diagnostics}
+        )
 
     def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
-        objections = [self.objection(job) for job in jobs]
-        supported = [job for job, objection in zip(jobs, objections, strict=True) if objection is None]
-        executed = iter(execute_batched(supported, self.compiler, self.target, self.runner))
-        return [
-            [Outcome(verdict=Verdict.UNSUPPORTED, message=objection)] * len(job.calls)
-            if objection
-            else list(map(self.support.excused, next(executed)))
-            for job, objection in zip(jobs, objections, strict=True)
-        ]
+        return execute_batched(jobs, self.compiler, self.target, self.runner)

@@ -1,17 +1,17 @@
 """`vmvx`: IREE's portable virtual machine, which goes through no LLVM."""
 
 from refinterp.backends.choice import Choice
+from refinterp.backends.claims import Claims
 from refinterp.backends.compiler import Compiler
 from refinterp.backends.flags import device_flags
 from refinterp.backends.harness import Target
 from refinterp.backends.iree import IreeBackend
 from refinterp.backends.runner import Runner
-from refinterp.backends.support import Support
 from refinterp.backends.toolchains import find_toolchain
 
 PRESETS = {"ukernels": ("--iree-vmvx-enable-microkernels",)}
 
-_SUPPORT = Support(
+_CLAIMS = Claims(
     {"*f16": "the VM computes in f32 and f64 only", "complex*": "the VM has no complex numbers"},
     {r"failed to legalize operation 'math\.": "the VM has no instruction for this function"},
     narrow_index=True,
@@ -30,5 +30,5 @@ def create(choice: Choice) -> IreeBackend:
         Runner((str(toolchain.runner), "--device=local-sync"), choice.limits),
         "IREE's virtual machine",
         tuple(PRESETS),
-        _SUPPORT,
+        _CLAIMS,
     )

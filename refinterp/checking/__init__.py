@@ -1,12 +1,25 @@
 """The one check: reference, backend, verdict.
 
-`plan` does what needs no backend, `execution` runs the plans in one batch, and `result` holds what
-came of it. `subjects` makes up what a user left out, `reproducers` keeps the files behind a verdict,
-and `bisect` checks across releases.
+`plan` does what needs no backend, and `execution` runs the plans in one batch. `conclusion` draws the verdict
+from a plan and its outcomes, for every command, with `excuses` for what a backend does not claim. `result`
+holds what came of it. `subjects` makes up what a user left out, `elsewhere` takes outputs that we did not
+run, `reproducers` keeps the files behind a verdict, and `bisect` checks across releases.
 """
 
-from refinterp.checking.execution import check_all, execute
+from refinterp.checking.conclusion import conclude
+from refinterp.checking.execution import alone, check_all, execute, run
 from refinterp.checking.plan import Plan, Request, prepare
 from refinterp.checking.result import Check, Report
 
-__all__ = ["Check", "Plan", "Report", "Request", "check_all", "execute", "prepare"]
+__all__ = [
+    "Check",
+    "Plan",
+    "Report",
+    "Request",
+    "alone",
+    "check_all",
+    "conclude",
+    "execute",
+    "prepare",
+    "run",
+]

@@ -19,8 +19,6 @@ from refinterp.ir.spellings import release_order
 from refinterp.oracle.reference import DEFAULT_SETTINGS
 from refinterp.verdict import Verdict
 
-_WRONG = (Verdict.MISMATCH, Verdict.INACCURATE)
-
 
 class State(Enum):
     GOOD = "good"
@@ -50,7 +48,7 @@ class History:
 
     @property
     def has_wrong_result(self) -> bool:
-        return any(trial.verdict in _WRONG for trial in self.trials.values())
+        return any(trial.verdict.wrong for trial in self.trials.values())
 
     def state(self, release: str) -> State:
         """Where some release computes a wrong result, one that fails to compute any is not that bug."""
@@ -58,7 +56,7 @@ class History:
         if verdict.passed:
             return State.GOOD
         seeks_wrong_result = self.has_wrong_result and not self.gives_none
-        bad = verdict.failed and (verdict in _WRONG) == seeks_wrong_result
+        bad = verdict.failed and verdict.wrong == seeks_wrong_result
         return State.BAD if bad else State.NO_RESULT
 
     def releases(self, *states: State) -> list[str]:

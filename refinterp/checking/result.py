@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from refinterp.backends.base import Outcome
+from refinterp.backends.base import Excuse, Outcome
 from refinterp.ir.program import Entry
 from refinterp.ir.types import Array
 from refinterp.oracle import Judgement, Reference
@@ -26,6 +26,7 @@ class Check:
     judgement: Judgement | None = None  # None if the backend gave no outputs
     deciding: bool = False  # whether `inputs` are deciding inputs, and not the caller's
     notes: tuple[str, ...] = ()
+    excuse: Excuse | None = None  # of an `unsupported` verdict, or of a failure on deciding inputs
 
     @property
     def entry(self) -> Entry:
@@ -47,7 +48,16 @@ class Check:
         """The wrong elements and their pattern, and the start of what the backend said."""
         said = self.outcome.message.strip().splitlines() if self.outcome else []
         said = [line[:_DIAGNOSTIC_WIDTH] for line in said[self.judgement is None :][:_DIAGNOSTIC_LINES]]
-        return ([] if self.judgement is None else self.judgement.details()) + said
+        if self.judgement is not None:
+            return self.judgement.details() + said
+        set_aside = self.excuse.verdict if self.excuse else None
+        return said if set_aside is None else [f"without this excuse the verdict would be {set_aside}", *said]
+
+    def as_judgement(self) -> Judgement:
+        """For outputs that no backend of ours ran."""
+        if self.judgement is not None:
+            return self.judgement
+        return Judgement(self.verdict, self.summary, notes=(*self.notes, ": ".join(self.details())))
 
     def describe(self) -> str:
         head = f"@{self.entry.name}  {self.backend}  {self.verdict}  {self.summary}"
@@ -61,6 +71,7 @@ class Check:
             "verdict": self.verdict.value,
             "summary": self.summary,
             "deciding": self.deciding,
+            "excuse": self.excuse and self.excuse.to_json(),
             "message": self.outcome.message if self.outcome else "",
             "notes": list(self.notes),
         }
@@ -70,7 +81,7 @@ class Check:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves out the functions that led to the verdict: the accuracy table, and any doubt."""
-        settings = replace(self.reference.settings, accuracy=None, trace=None, disturb=None)
+        settings = replace(self.reference.settings, accuracy=None, trace=None)
         outcome = self.outcome and replace(self.outcome, doubt=None)
         return vars(self) | {"reference": replace(self.reference, settings=settings), "outcome": outcome}
 

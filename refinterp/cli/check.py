@@ -4,7 +4,7 @@ import shlex
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -202,24 +202,12 @@ def _run(batch: list[_Task], arguments: _Arguments, tally: _Tally) -> None:
     for (spec, flags), tasks in groups.items():
         try:
             plans = [task.plan for task in tasks]
-            checks |= zip(tasks, _confirmed(plans, arguments.backend(spec, flags)), strict=True)
+            checks |= zip(tasks, execute(plans, arguments.backend(spec, flags)), strict=True)
         except InputError as error:  # a flag that the compiler refuses
             tally.refuse(error)
     for task in batch:
         if task in checks:
             _report(task, checks[task], arguments, tally)
-
-
-def _confirmed(plans: list[Plan], backend: Backend) -> Iterator[Check]:
-    """A wrong result is checked again alone, since that is how its reproducer compiles it."""
-    for plan, check in zip(plans, execute(plans, backend), strict=True):
-        if len(plans) == 1 or not check.verdict.failed or check.judgement is None:
-            yield check
-        elif (alone := execute([plan], backend)[0]).verdict.failed:
-            yield alone
-        else:
-            doubt = "it was wrong in one module with other programs, and not when compiled and run alone"
-            yield replace(check, notes=(*check.notes, doubt))
 
 
 def _report(task: _Task, check: Check, arguments: _Arguments, tally: _Tally) -> None:
@@ -245,7 +233,11 @@ def _report(task: _Task, check: Check, arguments: _Arguments, tally: _Tally) -> 
         tally.panels += [
             (printable(f"{task.label}  {check.backend}  {check.verdict}"), r) for r in check.judgement.results
         ]
-        tally.panels = sorted(tally.panels, key=lambda panel: -panel[1].wrong_count)[:MAX_PANELS]
+        tally.panels = sorted(tally.panels, key=lambda panel: _urgency(panel[1]), reverse=True)[:MAX_PANELS]
+
+
+def _urgency(result: Comparison) -> tuple[int, int]:
+    return result.wrong_count, result.landing.verdict.severity if result.landing else 0
 
 
 def _export(task: _Task, backend: Backend, root: Path, tally: _Tally) -> list[str]:

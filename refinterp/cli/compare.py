@@ -12,7 +12,7 @@ from refinterp.cases.arrays import bind_results, parse_inputs, read_arrays
 from refinterp.cases.binding import Arrays
 from refinterp.cases.folder import Case, read_case
 from refinterp.cases.literals import file_reference, is_literal
-from refinterp.checking.subjects import judge_outputs
+from refinterp.checking.elsewhere import judge_outputs
 from refinterp.cli import options
 from refinterp.errors import InputError
 from refinterp.ir.program import Entry
@@ -69,15 +69,17 @@ def command(
             )
     entry, inputs = options.load_call(case, function, resources, inputs_path, input_texts, settings)
     actual = _read_outputs(entry, outputs or (str(_own_outputs(case)),), options.array_limit(settings))
-    judgement, accuracy = judge_outputs(
+    check, accuracy = judge_outputs(
         entry, inputs, actual, spec or case.backend_without_toolchain, flags or case.flags_as_stored, settings
     )
+    judgement = check.as_judgement()
     options.notes(judgement.notes)
     if plot:  # first, since its failure is then the one thing that is printed
         save_plot(plot, [(printable(f"{file}  {judgement.verdict}"), one) for one in judgement.results])
     if as_json:
+        about = {"path": str(file), "function": entry.name, "accuracy": accuracy}
         options.print_json(
-            {"path": str(file), "function": entry.name, "accuracy": accuracy, **judgement.to_json()}
+            {**about, **judgement.to_json(), "excuse": check.excuse and check.excuse.to_json()}
         )
     else:
         options.print_verdict(str(file), judgement.verdict, judgement.summary, judgement.details())

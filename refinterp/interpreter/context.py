@@ -30,7 +30,6 @@ class Settings:
     max_steps: int = 2_000_000  # loop iterations, branches, calls, and blocks of structured ops
     ceiling: Ceiling | None = None
     trace: Callable[[Operation, Sequence[Any]], None] | None = None  # sees each op outside a scalar body
-    disturb: Callable[[Operation, Sequence[Any]], Sequence[Any]] | None = None  # may replace its results
 
     @contextmanager
     def limited(self, what: str | Callable[[], str]) -> Iterator[None]:

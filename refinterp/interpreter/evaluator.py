@@ -164,8 +164,6 @@ class Frame:
         return results
 
     def _observed(self, run: Run, op: Operation, results: Sequence[Any]) -> Sequence[Any]:
-        if run.settings.disturb is not None:
-            results = run.settings.disturb(op, results)
         for result in results:
             # A `Patched` tensor's canvas has been counted.
             if type(result) is Tensor and result.data.nbytes >= WORTH_COUNTING:

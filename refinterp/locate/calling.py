@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from refinterp.backends.base import Outcome
+from refinterp.backends.base import Ground, Outcome
 from refinterp.backends.harness import Invocation
 from refinterp.backends.harness.caller import is_plain, is_widened
 from refinterp.backends.machine import require_space
@@ -36,7 +36,7 @@ def call_model(
     widens = any(op.name.startswith("tosa.") for op in entry.scopes[0].walk())
     for element in (element_of(port.type) for port in entry.inputs):
         if _is_padded(element) and not (widens and is_widened(element)):
-            return Outcome(verdict=Verdict.UNSUPPORTED, message=f"iree-run-module cannot pass an {element}")
+            return Outcome.unsupported(Ground.HARNESS, f"iree-run-module cannot pass an {element}")
     flags = [
         *(f"--parameters={file}" for file in model.parameter_flags),
         *(

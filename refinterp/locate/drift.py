@@ -1,4 +1,4 @@
-"""How far values are from the reference's. These figures describe a run; bounds judge it."""
+"""How far values are from the reference's. These figures describe a run, and judge nothing."""
 
 import math
 from collections import defaultdict
@@ -99,7 +99,6 @@ class Trail:
     """
 
     samples: defaultdict[tuple[int, str], list[Array]] = field(default_factory=lambda: defaultdict(list))
-    elements: int = 0  # in all those tensors
 
     @cached_property
     def _crowds(self) -> dict[tuple[int, str], _Crowd]:
@@ -108,7 +107,6 @@ class Trail:
     def record(self, op: Operation, results: Sequence[Any]) -> None:
         for result in results:
             if isinstance(result, Tensor) and result.data.size >= _FEWEST_ELEMENTS:
-                self.elements += result.data.size
                 sample = Sample.of(result.data)
                 if len(known := self.samples[sample.kind]) < _MOST_PER_KIND:
                     known.append(sample.values)

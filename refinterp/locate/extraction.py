@@ -10,6 +10,7 @@ from refinterp.backends.compiler import scratch
 from refinterp.backends.iree import IreeBackend
 from refinterp.cases.folder import CASE, write_case
 from refinterp.cases.output import Reads, claim_folders
+from refinterp.checking.excuses import excused
 from refinterp.locate.flow import compile_to_flow, read_flow
 from refinterp.locate.model import read_source
 from refinterp.locate.search import case_name
@@ -33,7 +34,7 @@ def extract(model: Path, backend: IreeBackend, flags: Sequence[str], out: Path) 
     with scratch() as folder:
         source = read_source(model, folder, backend.compiler.toolchain).file
         if failure := compile_to_flow(backend.compiler, source, folder / "flow.mlir"):
-            return backend.support.excused(failure)
+            return excused(failure, backend.claims, None)
         flow = read_flow(folder / "flow.mlir", {str(source): model.name})
     calls = Counter((site.executable, site.name) for site in flow.sites)
     extracted = []

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from refinterp.backends import resolve
-from refinterp.backends.base import Call, Hazard, Job, Outcome
+from refinterp.backends.base import Call, Ground, Hazard, Job, Outcome
 from refinterp.backends.compiler import MODULE
 from refinterp.backends.diagnostics import tidy
 from refinterp.backends.iree import IreeBackend
-from refinterp.backends.vulkan.software import STALLED
 from refinterp.checking import Request, check_all
 from refinterp.errors import InputError, MachineError
+from refinterp.interpreter import Settings
 from refinterp.ir import load
 from refinterp.ir.program import Entry, Port
 from refinterp.ir.types import Array
@@ -21,10 +21,9 @@ from refinterp.locate.bundles import bundled
 from refinterp.locate.calling import call_model, logs_of
 from refinterp.locate.flow import THREADED, Flow, Site, compile_to_flow, read_flow
 from refinterp.locate.model import Model, Source
-from refinterp.locate.observer import Capture
+from refinterp.locate.observer import Capture, same_bits
 from refinterp.locate.tracing import Execution, instrument, messages_in, obstacle, read_executions
 from refinterp.oracle.inputs import make_inputs
-from refinterp.verdict import Verdict
 
 _FIRST_THAT_TRACES = "20240226.813"  # earlier ones cannot reinterpret a tensor as integers and print it
 _ANOTHER_ORDER = "another legal order of the threads gives these outputs"
@@ -73,21 +72,17 @@ class DispatchObserver:
         self._model, self._inputs, self._build = model, inputs, build
         self._backend, self._folder = build.backend, build.folder
         self._log = self._folder / "trace"
-        self._failure = Outcome(verdict=Verdict.UNSUPPORTED, message="the trace of its results is missing")
+        self._observed = Outcome()
         self._entries: dict[tuple[str, str], Entry] = {}
         self._stand_in: DispatchObserver | None = None
 
     def run_unobserved(self) -> Outcome:
         module = _module(self._folder / "unobserved")
         failure = self._backend.compiler.compile(self._model.source.file, module, THREADED)
-        if failure:
-            return self._excused(failure)
-        outcome = call_model(self._backend.runner, module, self._model, self._inputs)
-        return self._backend.support.excused(outcome)
+        return failure or call_model(self._backend.runner, module, self._model, self._inputs)
 
     def finish_build(self) -> Outcome | None:
-        failure = self._build.failure.result()
-        return failure and self._excused(failure)
+        return self._build.failure.result()
 
     def run_observed(self) -> Outcome:
         outcome = call_model(self._backend.runner, self._build.module, self._model, self._inputs, self._log)
@@ -95,13 +90,13 @@ class DispatchObserver:
             for log in logs_of(self._log):
                 log.unlink()
             return self._build.trace({}) or self.run_observed()
-        if outcome.message.startswith(STALLED):
+        if outcome.is_excused_by(Ground.DRIVER_STALL):
             self._stand_in = self._run_on_the_cpu()
             return replace(outcome, notes=(*outcome.notes, _STOOD_IN)) if self._stand_in else outcome
         if outcome.verdict is not None and (logs := logs_of(self._log)):
             said = tidy(messages_in(logs[-1]), self._folder)
             outcome = replace(outcome, message=f"{outcome.message}\n{said}".strip())
-            outcome = self._failure = self._backend.support.excused(outcome)
+        self._observed = outcome
         return outcome
 
     def part_count(self) -> int:
@@ -118,17 +113,19 @@ class DispatchObserver:
             # Another thread order can be compared for as long as it gives the dispatch the same operands.
             others = [(run, next(run, None)) for run in runs]
             alike = [
-                (run, other) for run, other in others if other and _same(other.operands, execution.operands)
+                (run, other)
+                for run, other in others
+                if other and same_bits(other.operands, execution.operands)
             ]
             runs = [run for run, _ in alike]
             yield self._capture(execution, [other for _, other in alike])
 
-    def part_that_does_not_compile(self) -> Capture | None:
+    def part_that_does_not_compile(self, settings: Settings) -> Capture | None:
         for site in self._build.flow.first_sites():
             try:
                 text, entry = self._dispatch(site)
-                request = Request(entry, (make_inputs(entry, seed=0),))
-                [check] = check_all([request], self._backend, deciding=False)
+                request = Request(entry, (make_inputs(entry, 0, settings),))
+                [check] = check_all([request], self._backend, settings=settings, deciding=False)
             except MachineError:
                 raise
             except InputError:
@@ -136,12 +133,6 @@ class DispatchObserver:
             if check.outcome and check.outcome.failed:
                 return Capture(site.name, site.location, text, entry, check.inputs, check.outcome)
         return None
-
-    def _excused(self, failure: Outcome) -> Outcome:
-        """A failure to compile, as `unsupported` if the model is outside what the backend claims."""
-        if objection := self._backend.objection(Job(self._model.entry, ())):
-            return Outcome(verdict=Verdict.UNSUPPORTED, message=f"{objection}\n{failure.message}")
-        return self._backend.support.excused(failure)
 
     def _run_on_the_cpu(self) -> "DispatchObserver | None":
         """The same toolchain's run on this CPU, which gives each dispatch real inputs."""
@@ -162,14 +153,12 @@ class DispatchObserver:
                 continue
             call = Call(capture.inputs, tuple(output.shape for output in capture.outcome.outputs))
             outcome = stalled.get(capture.entry) or self._backend.execute([Job(capture.entry, (call,))])[0][0]
-            if outcome.message.startswith(STALLED):
+            if outcome.is_excused_by(Ground.DRIVER_STALL):
                 stalled[capture.entry] = outcome
             elif outcome.failed:
                 # The model did compile, and for this backend it need not even have such a dispatch.
                 said = outcome.message.partition("\n")[0]
-                outcome = Outcome(
-                    verdict=Verdict.UNSUPPORTED, message=f"a {outcome.verdict} when run alone: {said}"
-                )
+                outcome = outcome.excused(Ground.HARNESS, f"a {outcome.verdict} when run alone: {said}")
             yield replace(capture, outcome=outcome)
 
     def _dispatch(self, site: Site) -> tuple[str, Entry]:
@@ -188,16 +177,19 @@ class DispatchObserver:
             text, entry = self._dispatch(site)
             order = _result_order(site, _places(entry, entry.results))
         except InputError as error:
-            refusal = Outcome(verdict=Verdict.UNSUPPORTED, message=str(error))
+            refusal = Outcome.unsupported(Ground.HARNESS, str(error))
             return Capture(site.name, site.location, "", None, (), refusal)
         inputs = tuple(execution.operands[place] for place in _places(entry, entry.inputs))
         if execution.results is None:
-            return Capture(site.name, site.location, text, entry, inputs, self._failure)
+            missing = Outcome.unsupported(Ground.HARNESS, "the trace of its results is missing")
+            failure = missing if self._observed.verdict is None else self._observed
+            return Capture(site.name, site.location, text, entry, inputs, failure)
         first, *rest = (
             tuple(run.results[n] for n in order) for run in (execution, *others) if run.results is not None
         )
-        hazards = tuple(Hazard(_ANOTHER_ORDER, outputs) for outputs in rest if not _same(outputs, first))
-        return Capture(site.name, site.location, text, entry, inputs, Outcome(outputs=first, hazards=hazards))
+        hazards = tuple(Hazard(_ANOTHER_ORDER, outputs) for outputs in rest if not same_bits(outputs, first))
+        outcome = Outcome(outputs=first, hazards=hazards, doubt=self._observed.doubt)
+        return Capture(site.name, site.location, text, entry, inputs, outcome)
 
 
 def _module(folder: Path) -> Path:
@@ -223,7 +215,3 @@ def _result_order(site: Site, written: Sequence[int]) -> list[int]:
         order.append(holders[0])
         del waiting[holders[0]]
     return order
-
-
-def _same(first: Sequence[Array], second: Sequence[Array]) -> bool:
-    return [array.tobytes() for array in first] == [array.tobytes() for array in second]

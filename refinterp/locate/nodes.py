@@ -11,16 +11,16 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from refinterp.backends.base import Outcome
+from refinterp.backends.base import Ground, Outcome
 from refinterp.backends.tvm import TvmBackend, output_file
 from refinterp.cases.onnx_files import read_model
 from refinterp.errors import InputError, MachineError
+from refinterp.interpreter import Settings
 from refinterp.ir import load
 from refinterp.ir.types import Array
 from refinterp.locate.importing import to_linalg
 from refinterp.locate.observer import Capture
 from refinterp.locate.onnx_graphs import name_nodes, write_graph, write_torch_dialect
-from refinterp.verdict import Verdict
 
 _LARGEST_CONSTANT = 16  # elements. Shapes, axes and scales must be constants for a node to import
 
@@ -78,15 +78,10 @@ class NodeObserver:
             except InputError as error:
                 reason = " ".join(str(error).splitlines()[:2])
                 yield Capture(
-                    node.name,
-                    node.op_type,
-                    "",
-                    None,
-                    (),
-                    Outcome(verdict=Verdict.UNSUPPORTED, message=reason),
+                    node.name, node.op_type, "", None, (), Outcome.unsupported(Ground.HARNESS, reason)
                 )
 
-    def part_that_does_not_compile(self) -> Capture | None:
+    def part_that_does_not_compile(self, settings: Settings) -> Capture | None:
         return None  # TVM's own message names the node
 
     def _observed_names(self) -> list[str]:

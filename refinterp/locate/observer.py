@@ -1,10 +1,11 @@
 """What it takes to watch a model run on a backend."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from refinterp.backends.base import Outcome
+from refinterp.interpreter import Settings
 from refinterp.ir.program import Entry
 from refinterp.ir.types import Array
 
@@ -21,7 +22,13 @@ class Capture:
     outcome: Outcome
 
 
+def same_bits(first: Sequence[Array], second: Sequence[Array]) -> bool:
+    return [array.tobytes() for array in first] == [array.tobytes() for array in second]
+
+
 class Observer(Protocol):
+    """It tells what the backend did. Judging that, and excusing it, is left to the search."""
+
     @property
     def unit(self) -> str:
         """What the parts are called: `dispatch` or `node`."""
@@ -41,5 +48,5 @@ class Observer(Protocol):
     def part_count(self) -> int:
         """How many captures to expect, if no part is in a loop or a branch."""
 
-    def part_that_does_not_compile(self) -> Capture | None:
+    def part_that_does_not_compile(self, settings: Settings) -> Capture | None:
         """After the model failed to compile, the first part that fails alone too."""

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from refinterp.backends.base import Backend
-from refinterp.cases.folder import ACTUAL, EXPECTED, INPUTS, META, PROGRAM, write_case
-from refinterp.checking import Check, Request, check_all
-from refinterp.errors import InputError
+from refinterp.backends.base import Backend, Outcome
+from refinterp.cases.folder import write_case
+from refinterp.checking import Check, alone
 from refinterp.interpreter import Settings
 from refinterp.ir.program import Entry
 from refinterp.ir.types import Array
 from refinterp.locate.background import in_background
-from refinterp.locate.endings import Conclusion, Ending, Evidence, conclude, honest_error
-from refinterp.locate.observer import Capture, Observer
+from refinterp.locate.endings import Conclusion, Ending, Evidence, ending_of
+from refinterp.locate.observer import Capture, Observer, same_bits
 from refinterp.locate.steps import Step, StepJudge
 from refinterp.locate.whole import WholeModel
 from refinterp.oracle.reference import DEFAULT_SETTINGS, with_table
@@ -76,19 +75,28 @@ def locate(observer: Observer, entry: Entry, inputs: Sequence[Array], search: Se
     search.progress("running it")
     observed = failure or observer.run_observed()
     steps = _judge_parts(observer, search, notes)
-    whole = None
+    settings = with_table(search.settings, search.backend.accuracy)
     started = failure is None and observed.verdict not in (Verdict.COMPILE_ERROR, Verdict.COMPILED)
     if started or pending.result().verdict is None:
         search.progress("interpreting the whole model")
-        whole = _interpret(entry, inputs, search, steps, notes)
-    unobserved = pending.result()
-    if not steps and observed.failed and unobserved.failed:
+        whole = WholeModel.interpret(entry, inputs, settings)
+        notes += [f"the whole model was not interpreted: {whole.obstacle}"] if whole.obstacle else []
+    else:
+        whole = WholeModel.skipped(entry, inputs, settings, "it did not run")
+    plain = whole.judge(pending.result(), search.backend)
+    traced = plain if _same_outputs(observed, pending.result()) else whole.judge(observed, search.backend)
+    if not steps and traced.outcome.failed and plain.outcome.failed:
         search.progress(f"the model fails, so trying each {observer.unit} alone")
         steps = _part_that_does_not_compile(observer, search)
-    if whole:
-        steps = [replace(step, drift=whole.trail.drift_of(step.samples)) for step in steps]
-    conclusion = conclude(Evidence(observer.unit, search.backend, steps, observed, unobserved, whole))
+    steps = [replace(step, drift=whole.trail.drift_of(step.samples)) for step in steps]
+    conclusion = ending_of(Evidence(observer.unit, steps, whole, traced, plain))
     return Result(observer.unit, tuple(steps), conclusion, (*observed.notes, *notes))
+
+
+def _same_outputs(first: Outcome, second: Outcome) -> bool:
+    if first.outputs is None or second.outputs is None or first.hazards or second.hazards:
+        return False
+    return same_bits(first.outputs, second.outputs)
 
 
 def _judge_parts(observer: Observer, search: Search, notes: list[str]) -> list[Step]:
@@ -112,7 +120,7 @@ def _judge_parts(observer: Observer, search: Search, notes: list[str]) -> list[S
 
 
 def _part_that_does_not_compile(observer: Observer, search: Search) -> list[Step]:
-    capture = observer.part_that_does_not_compile()
+    capture = observer.part_that_does_not_compile(search.settings)
     if capture is None:
         return []
     step, check = StepJudge(search.backend, search.settings).judge(0, capture)
@@ -121,32 +129,14 @@ def _part_that_does_not_compile(observer: Observer, search: Search) -> list[Step
     return [step]
 
 
-def _interpret(
-    entry: Entry, inputs: Sequence[Array], search: Search, steps: Sequence[Step], notes: list[str]
-) -> WholeModel | None:
-    settings = with_table(search.settings, search.backend.accuracy)
-    try:
-        return WholeModel.interpret(entry, inputs, settings, honest_error(steps))
-    except InputError as error:
-        notes.append(f"the whole model was not interpreted: {error}")
-        return None
-
-
 def _passes_alone(check: Check, search: Search) -> bool:
-    request = Request(check.entry, (check.inputs,))
-    [alone] = check_all([request], search.backend, settings=search.settings, deciding=False)
-    return alone.verdict.passed or alone.verdict is Verdict.INCONCLUSIVE
+    verdict = alone(check, search.backend).verdict
+    return verdict.passed or verdict is Verdict.INCONCLUSIVE
 
 
 def case_name(number: int, name: str) -> str:
     """A folder's name that is safe in a shell, and sorts in the model's order."""
     return f"{number:03}-{re.sub(r'[^A-Za-z0-9_.-]+', '_', name)[:100]}"
-
-
-def case_files_in(out: Path) -> list[Path]:
-    """The files that writing a model's cases could replace. Which ones shows only after a compile."""
-    names = (PROGRAM, INPUTS, EXPECTED, ACTUAL, META)
-    return [case / name for case in out.glob("[0-9][0-9][0-9]*-*") for name in names]
 
 
 def _write(step: Step, capture: Capture, check: Check | None, observer: Observer, search: Search) -> Path:
@@ -177,5 +167,6 @@ def _row(step: Step) -> dict[str, Any]:
         "error": _figure(step.error),
         "drift": _figure(step.drift),
         "undefined": step.undefined,
+        "excuse": step.excuse and step.excuse.to_json(),
         "case": step.case and str(step.case),
     }

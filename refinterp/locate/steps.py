@@ -1,27 +1,27 @@
 """Judging one part of a model on the inputs that it really got."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from refinterp.backends.base import Backend, Job, Outcome
-from refinterp.checking import Check, Request, check_all
-from refinterp.errors import InputError
+from refinterp.backends.base import Backend, Excuse, Ground, Outcome
+from refinterp.backends.claims import claims_of
+from refinterp.checking import Check, Plan, Request, conclude, prepare, run
+from refinterp.errors import InputError, LimitError, MachineError
 from refinterp.interpreter import Settings
 from refinterp.interpreter.tensor import UNINITIALIZED
-from refinterp.ir.types import Array, FloatType
+from refinterp.ir.types import Array
 from refinterp.locate.drift import Sample, error_of
-from refinterp.locate.excuses import doubt_when_alone, excuse
 from refinterp.locate.observer import Capture
 from refinterp.oracle import Reference
-from refinterp.oracle.sharpness import Sharpness
 from refinterp.verdict import Verdict
 
 _INFINITE_CONSTANT = re.compile(r"0x(?:[7F]C00 : f16|[7F]F80 : bf16|[7F]F800000 : f32|[7F]FF0{13} : f64)")
-_FEW_ROUNDINGS = 64
+_UNPROVEN = (Verdict.INCONCLUSIVE, Verdict.INACCURATE, Verdict.SUSPECT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,39 +39,17 @@ class Step:
     undefined: str | None = None  # the first cause of undefined behaviour or of poison in its results
     leaves_finite: bool = False  # whether finite inputs gave an infinity or a NaN
     overflows: bool = False  # the same, and no infinite constant in the code explains it
-    excused: bool = False  # whether it failed past a limit that the backend has by design
+    excuse: Excuse | None = None
     samples: tuple[Sample, ...] = ()
     case: Path | None = None
-
-
-@dataclass(frozen=True)
-class _Replay:
-    """A backend whose answer to the first call is the captured one. Further calls go to the real one."""
-
-    real: Backend
-    captured: Outcome
-
-    @property
-    def spec(self) -> str:
-        return self.real.spec
-
-    @property
-    def accuracy(self) -> str:
-        return self.real.accuracy
-
-    def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
-        [job] = jobs
-        further = self.real.execute([replace(job, calls=job.calls[1:])])[0] if job.calls[1:] else []
-        # It compiled and ran inside the model, so a failure to do so alone says nothing about the model.
-        silent = Outcome(verdict=Verdict.UNSUPPORTED)
-        return [[self.captured, *(outcome if outcome.verdict is None else silent for outcome in further)]]
 
 
 @dataclass
 class StepJudge:
     backend: Backend
     settings: Settings
-    _cleared: set[str] = field(default_factory=set)  # the parts that were right on deciding inputs
+    # The calls that deciding inputs did not convict. They are not tried again, which clears nothing.
+    _tried: set[Hashable] = field(default_factory=set)
 
     def judge(self, number: int, capture: Capture) -> tuple[Step, Check | None]:
         step = Step(number, capture.name, capture.location, Verdict.UNSUPPORTED, capture.outcome.message)
@@ -83,40 +61,51 @@ class StepJudge:
             )
         if capture.entry is None:
             return step, None
-        replay = _Replay(self.backend, capture.outcome)
         try:
-            [check] = check_all(
-                [Request(capture.entry, (capture.inputs,))], replay, settings=self.settings, deciding=False
-            )
+            check = self._check(Request(capture.entry, (capture.inputs,)), capture.outcome)
+        except MachineError:
+            raise
         except InputError as refusal:  # an op that we lack, or one of our limits
             return replace(step, summary=re.sub(r"^dispatch\.mlir:\d+: ", "", str(refusal))), None
         reference = check.reference
-        error = error_of(reference.results, check.actual) if reference.evaluation and check.actual else None
+        error = error_of(reference.results, outputs) if reference.evaluation and outputs else None
         step = replace(step, error=error, undefined=undefined_cause(reference))
-        if _could_hide_a_fault(check, error):
-            check = self._decided(check, replay)
-        if check.verdict.failed and (reason := self._excuse(check)):
-            return replace(step, summary=reason, excused=True), check
+        if check.verdict in _UNPROVEN and not reference.undefined:
+            with suppress(LimitError):
+                check = self._with_deciding(check)
+        details = tuple(check.details())
         return replace(
-            step, verdict=check.verdict, summary=check.summary, details=tuple(check.details())
+            step, verdict=check.verdict, summary=check.summary, details=details, excuse=check.excuse
         ), check
 
-    def _excuse(self, check: Check) -> str | None:
-        reason = excuse(self.backend, check.reference)
-        return reason or (
-            None if check.judgement is None else doubt_when_alone(self.backend, check.reference)
-        )
+    def _check(self, request: Request, captured: Outcome) -> Check:
+        plan = prepare(request, self.backend.accuracy, settings=self.settings, deciding=False)
+        [reference] = plan.given
+        check = self._concluded(plan, {reference: captured})
+        if check.excuse and check.excuse.kind is Ground.DRIVER_LOOPS:
+            # That doubt is about the whole module. Only this part's own code tells whether it applies here.
+            own = run([plan], self.backend)[0][reference]
+            return self._concluded(plan, {reference: replace(captured, doubt=own.doubt)})
+        return check
 
-    def _decided(self, check: Check, replay: _Replay) -> Check:
-        if check.entry.name in self._cleared:
-            summary = "inside wide bounds, and the same code was right on deciding inputs"
-            return replace(check, verdict=Verdict.ROUNDING, summary=summary)
-        assert check.reference.evaluation is not None
-        request = Request(check.entry, (check.inputs,), (check.reference.evaluation,))
-        [decided] = check_all([request], replay, settings=self.settings)
-        if decided.verdict.passed:
-            self._cleared.add(check.entry.name)
-        return decided
+    def _with_deciding(self, check: Check) -> Check:
+        """The part is compiled alone and run on deciding inputs, which can only make its verdict worse."""
+        reference = check.reference
+        call = check.entry.name, *(array.shape or array.tobytes() for array in check.inputs)
+        if call in self._tried or reference.evaluation is None:
+            return check
+        request = Request(check.entry, (check.inputs,), (reference.evaluation,))
+        plan = prepare(request, self.backend.accuracy, settings=self.settings)
+        if plan.deciding and check.outcome:
+            # It compiled and ran inside the model, so a failure to do so alone says nothing about the model.
+            ran = {given: one for given, one in run([plan], self.backend)[0].items() if one.verdict is None}
+            if (decided := self._concluded(plan, ran | {plan.given[0]: check.outcome})).deciding:
+                return decided
+        self._tried.add(call)
+        return check
+
+    def _concluded(self, plan: Plan, outcomes: dict[Reference, Outcome]) -> Check:
+        return conclude(plan, outcomes, self.backend.spec, claims_of(self.backend))
 
 
 def undefined_cause(reference: Reference) -> str | None:
@@ -129,19 +118,6 @@ def undefined_cause(reference: Reference) -> str | None:
             if cause.reason != UNINITIALIZED:
                 return str(cause)
     return None
-
-
-def _could_hide_a_fault(check: Check, error: float | None) -> bool:
-    """Whether the bounds are loose, and this run's error is large enough to be more than rounding."""
-    reference = check.reference
-    if error is None or check.verdict.failed or reference.undefined or reference.sharpness is Sharpness.SHARP:
-        return False
-    roundoff = max(
-        (r.type.unit_roundoff for r in reference.results if isinstance(r.type, FloatType)), default=0.0
-    )
-    return check.verdict is Verdict.INCONCLUSIVE or error > min(
-        _FEW_ROUNDINGS * roundoff, 4 * max(roundoff, 1e-6)
-    )
 
 
 def _finite(arrays: Sequence[Array]) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from refinterp.backends import Call, Job
 from refinterp.backends.toolchains import find_toolchain
+from refinterp.checking import Request, check_all
 from refinterp.ir import load
 
 WIDE_INDEX = """func.func @main(%x: tensor<2xi32>) -> tensor<2xi32> {
@@ -78,6 +79,12 @@ def sums(shape, axis):
 def only(backend, job):
     ((outcome,),) = backend.execute([job])
     return outcome
+
+
+def checked(backend, job):
+    """The one check on the job's inputs. It is there, and not in the backend, that a failure is excused."""
+    [check] = check_all([Request(job.entry, (job.calls[0].inputs,))], backend, deciding=False)
+    return check
 
 
 def wrapped_build(folder, *, compiler="", runner="", release=None):

@@ -12,7 +12,7 @@ from refinterp.backends import Limits, resolve
 from refinterp.backends.export import reproducer
 from refinterp.backends.flags import FlagError
 from refinterp.verdict import Verdict
-from tests.backends.programs import doubled, doubling, job_of, only, unary, wrapped_build
+from tests.backends.programs import checked, doubled, doubling, job_of, only, unary, wrapped_build
 
 # Valid, but IREE's code generator takes no indexing map with `mod`.
 ROTATION = """func.func @main(%x: tensor<6x5xf32>) -> tensor<6x5xf32> {
@@ -151,14 +151,14 @@ def test_the_users_flags_replace_ours():
     ],
 )
 def test_a_known_limit_is_unsupported(spec, op, element, array, reason):
-    outcome = only(resolve(spec), unary(op, element, array))
+    outcome = checked(resolve(spec), unary(op, element, array)).outcome
     assert outcome.verdict is Verdict.UNSUPPORTED
     assert reason in outcome.message
 
 
 def test_a_flag_that_changes_a_type_is_no_finding():
     backend = resolve("llvm-cpu", flags=["--iree-input-demote-f64-to-f32"])
-    outcome = only(backend, unary("arith.addf %x, %x", "f64", np.ones(4)))
+    outcome = checked(backend, unary("arith.addf %x, %x", "f64", np.ones(4))).outcome
     assert outcome.verdict is Verdict.UNSUPPORTED
     assert "--iree-input-demote-f64-to-f32 turns it into f32" in outcome.message
     assert doubled(only(backend, doubling()))

@@ -11,7 +11,7 @@ from refinterp.backends.vulkan.devices import find_devices
 from refinterp.errors import InputError
 from refinterp.verdict import Verdict
 from tests.backends.harness.running import job_of
-from tests.backends.programs import doubling, matmul, only, sums, unary
+from tests.backends.programs import checked, doubling, matmul, only, sums, unary
 
 
 @pytest.fixture
@@ -81,7 +81,7 @@ def test_a_gpu_runs_only_a_target_whose_subgroups_and_matrix_cores_it_has(
 
 
 def test_a_target_declares_the_types_that_it_lacks():
-    outcome = only(resolve("vulkan:baseline"), unary("arith.addf %x, %x", "f64", np.ones(4)))
+    outcome = checked(resolve("vulkan:baseline"), unary("arith.addf %x, %x", "f64", np.ones(4))).outcome
     assert outcome.verdict is Verdict.UNSUPPORTED
 
 
@@ -98,7 +98,8 @@ def test_more_push_constants_than_the_device_takes_are_no_finding():
       return %0 : tensor<4xi32>
     }}"""
     x = np.zeros(4, np.int32)
-    outcome = only(resolve("vulkan", device="llvmpipe"), job_of(text, [x, *np.ones(count, np.int32)], [x]))
+    job = job_of(text, [x, *map(np.asarray, np.ones(count, np.int32))], x.shape)
+    outcome = checked(resolve("vulkan", device="llvmpipe"), job).outcome
     assert outcome.verdict is Verdict.UNSUPPORTED
     assert "fewer push constants" in outcome.message
 

@@ -1,4 +1,4 @@
-"""Each of the five endings, on real compilers. Faults are injected from outside, by a wrapper toolchain."""
+"""Each ending, on real compilers. Faults are injected from outside, by a wrapper toolchain."""
 
 import numpy as np
 import pytest
@@ -70,7 +70,7 @@ def test_the_first_overflow_is_pointed_at(tmp_path):
     model = network(("2.0e2", "6.0e2", "0.5"), "f16")
     report = located(tmp_path, model, network_inputs(np.float16))
     assert (report["ending"], report["first_wrong"]) == ("rounding", None)
-    assert report["status"] != 1
+    assert report["status"] == 3  # no output is finite
     assert "overflow" in report["summary"]
     assert report["at"]["dispatch"].startswith("main_dispatch_1_")
 

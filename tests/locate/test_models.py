@@ -149,7 +149,7 @@ def test_an_op_that_we_lack_costs_only_its_own_row(tmp_path):
     assert [verdict in PASSING for verdict in verdicts(report)] == [True, False, True]
     assert report["dispatches"][1]["verdict"] == "unsupported"
     assert "llvm.intr.bitreverse" in report["dispatches"][1]["summary"]
-    assert report["status"] == 0
+    assert (report["status"], report["verdict"], report["ending"]) == (3, "inconclusive", "undecided")
 
 
 def test_extract_writes_cases_that_check_takes(tmp_path):

@@ -8,12 +8,12 @@
 from dataclasses import replace
 
 from refinterp.backends.choice import Choice
+from refinterp.backends.claims import Claims
 from refinterp.backends.compiler import Compiler
 from refinterp.backends.flags import FlagError, device_flags, flag_name
 from refinterp.backends.harness import Target
 from refinterp.backends.iree import IreeBackend
 from refinterp.backends.runner import EXPORT_REMEDY, NoDevice, Runner
-from refinterp.backends.support import Support
 from refinterp.backends.toolchains import Toolchain, find_toolchain
 from refinterp.backends.vulkan import targets
 from refinterp.backends.vulkan.devices import REWRITTEN_RUNTIME, VulkanDevice, find_devices
@@ -68,7 +68,7 @@ def create(choice: Choice) -> IreeBackend:
         "vulkan-spirv", toolchain.release, lambda dumped: not (device and targets.misfit(dumped, device))
     )
     return IreeBackend(
-        choice.spec, "vulkan", compiler, harness, runner, description, tuple(PRESETS), _support(target)
+        choice.spec, "vulkan", compiler, harness, runner, description, tuple(PRESETS), _claims(target)
     )
 
 
@@ -90,7 +90,7 @@ def _fitted(choice: Choice, toolchain: Toolchain, device: VulkanDevice) -> tuple
     return Compiler.configure(toolchain, choice, [f"--iree-hal-target-device={target}"]), target
 
 
-def _support(target: str) -> Support:
+def _claims(target: str) -> Claims:
     features = targets.features(target)
     lacks = {}
     if "fp64" not in features:
@@ -101,4 +101,4 @@ def _support(target: str) -> Support:
         _F64_MATH: "SPIR-V has no transcendental functions of f64",
         r"push_constant_ranges.* exceeds device limit": "the device takes fewer push constants",
     }
-    return Support(lacks, diagnostics, narrow_index=True)
+    return Claims(lacks, diagnostics, narrow_index=True)

@@ -13,7 +13,7 @@ from refinterp.backends.vulkan.loops import Loops
 from refinterp.backends.vulkan.tables import share_tables
 from refinterp.verdict import Verdict
 
-STALLED = "the software Vulkan driver stalls while it builds a shader, which is no fault of IREE's"
+_STALLED = "the software Vulkan driver stalls while it builds a shader, which is no fault of IREE's"
 _SHARED = (
     "a shader's copies of a constant table were made to share one variable, which changes no value: "
     "Mesa's software driver can stall on it as it is"
@@ -69,7 +69,7 @@ class SoftwareRunner(Runner):
         timeout = Outcome(
             verdict=Verdict.TIMEOUT, message=f"the module did not load in {patience.seconds:g} s"
         )
-        self.stalls[module] = timeout.excused(Ground.DRIVER_STALL, STALLED)
+        self.stalls[module] = timeout.excused(Ground.DRIVER_STALL, _STALLED)
         return self.stalls[module]
 
 

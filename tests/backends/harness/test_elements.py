@@ -7,6 +7,7 @@ from refinterp.backends import resolve
 from refinterp.ir.types import element_type
 from refinterp.verdict import Verdict
 from tests.backends.harness.running import assert_all_compute, job_of
+from tests.backends.programs import checked
 
 # type: values, the wide type, the op that widens and the op that narrows
 CONVERSIONS = {
@@ -138,6 +139,6 @@ def test_rows_of_small_floats_that_end_inside_a_byte_are_a_known_limit():
       return %1 : tensor<2x1xf32>
     }"""
     job = job_of(text, [native(values, "f4E2M1FN")], [native(values, "f32")[:, :1]])
-    [[outcome]] = resolve("llvm-cpu").execute([job])
+    outcome = checked(resolve("llvm-cpu"), job).outcome
     assert outcome.verdict is Verdict.UNSUPPORTED
     assert "rows of whole bytes" in outcome.message

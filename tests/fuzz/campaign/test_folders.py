@@ -73,8 +73,9 @@ def test_a_finding_that_the_first_release_was_replacing_comes_back(old):
     (NIGHT / ".staging").mkdir()
     (NIGHT / ".staging/mine.txt").write_text("mine")
     OLD_FINDING.rename(NIGHT / ".staging/0001-compile-error.old")
+    files = {path: data for path, data in old.items() if path.name != "campaign.db"}  # which is upgraded
     with open_store(NIGHT):
-        assert contents(NIGHT).items() >= {**old, NIGHT / ".staging/mine.txt": b"mine"}.items()
+        assert contents(NIGHT).items() >= {**files, NIGHT / ".staging/mine.txt": b"mine"}.items()
 
 
 def test_a_finding_that_was_copied_in_stays_and_its_name_is_not_used():

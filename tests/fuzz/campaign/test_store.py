@@ -172,7 +172,7 @@ def test_a_folder_of_findings_with_no_database_is_left_alone(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [("PRAGMA user_version = 2", "format version 2"), ("PRAGMA application_id = 7", "some other database")],
+    [("PRAGMA user_version = 3", "format version 3"), ("PRAGMA application_id = 7", "some other database")],
 )
 def test_a_newer_or_foreign_database_is_refused(tmp_path, change, message):
     with open_store(tmp_path), closing(sqlite3.connect(tmp_path / "campaign.db")) as database:

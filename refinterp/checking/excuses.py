@@ -1,0 +1,77 @@
+"""Failures that are no fault of the compiler's. An excuse sets one aside, and never makes it a pass."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from refinterp.backends.base import Excuse, Extent, Ground, Outcome
+from refinterp.backends.claims import Claims
+from refinterp.interpreter import Tensor, evaluate
+from refinterp.ir.dataflow import children, reachable
+from refinterp.ir.nodes import Operation
+from refinterp.ir.program import Entry, Form
+from refinterp.ir.types import OpaqueType, Type, element_of
+from refinterp.oracle import Reference
+from refinterp.verdict import Verdict
+
+_NARROW_INDEX = "`index` has 32 bits on this backend, and the program has values that need more"
+_LOOPS = ("scf.for", "scf.while", "affine.for", "cf.cond_br")
+
+
+def excused(outcome: Outcome, claims: Claims, reference: Reference | None) -> Outcome:
+    """`outcome`, as `unsupported` if it failed outside the claims. A right answer is still right.
+
+    The verdict of an outcome that has outputs is the oracle's. With no `reference`, only its message is read.
+    """
+    if outcome.verdict is Verdict.UNSUPPORTED and outcome.excuse is None:
+        return replace(outcome, excuse=Excuse(Ground.DECLINED, outcome.message.strip().partition("\n")[0]))
+    if not outcome.failed:
+        return outcome
+    if reference and (reason := objection(reference.entry, claims)):
+        return outcome.excused(Ground.TYPE, reason)
+    if outcome.verdict in (Verdict.COMPILE_ERROR, Verdict.CRASH):
+        headline = "\n".join(outcome.message.splitlines()[:2])
+        for pattern, reason in claims.diagnostics.items():
+            if re.search(pattern, headline):
+                return replace(outcome, message=headline).excused(Ground.KNOWN_LIMIT, reason)
+    if reference and claims.narrow_index and reference.wide_index:
+        return outcome.excused(Ground.NARROW_INDEX, _NARROW_INDEX)
+    if reference and reference.evaluation and outcome.doubt and (reason := outcome.doubt(_extent(reference))):
+        return outcome.excused(Ground.DRIVER_LOOPS, reason)
+    return outcome
+
+
+def objection(entry: Entry, claims: Claims) -> str | None:
+    """Why the program is outside the claims, where that shows before compiling."""
+    if not claims.types:
+        return None
+    used: set[Type] = {port.type for port in (*entry.inputs, *entry.results)}
+    ops = reachable([entry.function], entry.scopes)
+    used.update(value.type for op in ops for value in (*op.operands, *op.results))
+    for name in sorted({str(element_of(type_)) for type_ in used if not isinstance(type_, OpaqueType)}):
+        for pattern, reason in claims.types.items():
+            if fnmatchcase(name, pattern):
+                return f"{name} is not supported: {reason}"
+    return None
+
+
+def _extent(reference: Reference) -> Extent:
+    tensors = {(max(array.shape, default=1), array.size) for array in reference.inputs}
+
+    def record(_op: Operation, results: Sequence[object]) -> None:
+        tensors.update((max(r.shape, default=1), r.data.size) for r in results if isinstance(r, Tensor))
+
+    evaluate(reference.entry, reference.inputs, replace(reference.settings, accuracy=None, trace=record))
+    longest, largest = map(max, zip((1, 1), *tensors, strict=True))
+    return Extent(longest, largest, _loops_in_a_kernel(reference.entry))
+
+
+def _loops_in_a_kernel(entry: Entry) -> bool:
+    """Only the loops that a plain function holds directly, or in one another, are sure to run on the host."""
+    on_the_host = list(children(entry.function)) if entry.form is Form.FUNCTION else []
+    for op in on_the_host:  # it grows as it is walked
+        on_the_host += children(op) if op.name in (*_LOOPS, "scf.if") else ()
+    return any(
+        op.name in _LOOPS and op not in on_the_host for op in reachable([entry.function], entry.scopes)
+    )
