@@ -21,7 +21,8 @@ def conclude(plan: Plan, outcomes: Mapping[Reference, Outcome], spec: str, claim
     def check_of(reference: Reference) -> Check:
         return _check_of(reference, outcomes.get(reference), spec, claims)
 
-    check = _weightiest([check_of(reference) for reference in plan.given])
+    failed_probes = (probe for probe in map(check_of, plan.probes) if probe.verdict.failed)
+    check = _weightiest([*map(check_of, plan.given), *failed_probes])
     if plan.deciding and check.judgement is not None:
         ran = [reference for reference in plan.deciding.references if reference in outcomes]
         check = _with_deciding(check, ran, check_of, plan.deciding.coverage)

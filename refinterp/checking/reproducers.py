@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +87,7 @@ def export_plan(
     plan: Plan, backend: Backend, flags: Sequence[str], meta: Mapping[str, Any], folder: Path
 ) -> list[Path]:
     """Writes a folder to run elsewhere, and inside it one for each of the first deciding sets."""
-    folders = _export_folders(folder)
+    folders, plan = _export_folders(folder), replace(plan, probes=())
     for reference, owned in zip(plan.runnable, folders, strict=False):
         with owned.writing() as draft:
             export(backend, plan.entry, call_for(reference), draft)

@@ -13,7 +13,7 @@ from refinterp.ir.program import Entry
 from refinterp.ir.resources import missing_resources
 from refinterp.ir.types import Array
 from refinterp.oracle import Reference, judge_against
-from refinterp.oracle.inputs import make_inputs, make_resources
+from refinterp.oracle.inputs import make_input_sets, make_resources
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,10 @@ def subject(entry: Entry, inputs: Sequence[Array] | None, seed: int, settings: S
         entry = make_resources(entry, seed)
         names = ", ".join(resource.name for resource in missing)
         notes.append(f"made up values for {names}, whose data the file lacks (--resources MODEL supplies it)")
-    if inputs is None:
-        inputs = make_inputs(entry, seed, settings)
-    return Subject(Request(entry, (tuple(inputs),)), tuple(notes))
+    if inputs is not None:
+        return Subject(Request(entry, (tuple(inputs),)), tuple(notes))
+    made = make_input_sets(entry, seed, settings)
+    return Subject(Request(entry, made.sets, blind=made.blind, probes=len(made.sets) - 1), tuple(notes))
 
 
 def expectation_notes(reference: Reference, expected: Path | None) -> list[str]:

@@ -1,11 +1,15 @@
 """Inputs made from a seed.
 
-`shapes` and `shape_rules` read what the program asks of its dynamic sizes, and `constraints` solves
-that. `demands` reads what it asks of its values. Neither reading is complete, so `ordinary` tries its
-candidates in the interpreter. `deciding` makes the inputs on which wide bounds become tight.
+- What a program asks: `shapes`, `shape_rules` and `constraints` of its dynamic sizes, `demands` of its
+  values. `thresholds` finds the values at which it changes course. Both stand on `flows`.
+- `sizings` chooses sizes, and `values` draws arrays.
+- No reading of a program is complete, so `ordinary` tries its candidates in the interpreter, and `telling`
+  weighs their results. `probes` adds the sets that exercise what the ordinary one leaves out.
+- `deciding` makes the inputs on which wide bounds become tight.
 """
 
 from refinterp.oracle.inputs.deciding import Deciding, deciding_inputs
 from refinterp.oracle.inputs.ordinary import make_inputs, make_resources
+from refinterp.oracle.inputs.probes import MadeUp, make_input_sets
 
-__all__ = ["Deciding", "deciding_inputs", "make_inputs", "make_resources"]
+__all__ = ["Deciding", "MadeUp", "deciding_inputs", "make_input_sets", "make_inputs", "make_resources"]

@@ -4,14 +4,14 @@ Each op that is choosy about an operand has a `Domain` here. It is traced back t
 that reaches the operand unchanged takes the domain, and one that is computed with is a *suspect*.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from refinterp.ir.dataflow import lookup, operand_groups
+from refinterp.ir.dataflow import operand_groups
 from refinterp.ir.nodes import Dense, Operation, Value
 from refinterp.ir.program import Entry
-from refinterp.ir.types import IntType, OpaqueType, ShapedType, element_of
+from refinterp.ir.types import FloatType, IntType, OpaqueType, ShapedType, element_of
+from refinterp.oracle.inputs.flows import Flows
 
 Extents = Callable[[Value], tuple[int, ...]]
 
@@ -39,6 +39,7 @@ class Demands:
     domains: dict[int, Domain]
     suspects: frozenset[int]
     summed: frozenset[int]  # what reaches the terms of a reduction
+    floats: dict[int, FloatType]  # integers that hold the bits of floats
 
 
 _POSITIVE = Domain(0.25, 4)
@@ -55,7 +56,7 @@ _FIXED: dict[str, dict[int, Domain]] = {
         "arith.fptosi": {0: Domain(-100, 100)},
         "arith.fptoui": {0: Domain(0, 100)},
         "arith.divsi arith.remsi arith.ceildivsi arith.floordivsi tosa.intdiv": {1: Domain(-20, 20, True)},
-        "arith.divui arith.remui arith.ceildivui": {1: Domain(1, 20)},
+        "arith.divui arith.remui arith.ceildivui": {1: Domain(1, 20, True)},
         # With a shift of 32 or more, TOSA's REQUIREs hold for every 32-bit value.
         "tosa.apply_scale": {1: Domain(2**29, 2**31 - 1), 2: Domain(32, 40)},
     }.items()
@@ -83,12 +84,7 @@ _SUMMING = (
     "scan",
     "fft",
 )
-_KEEPS_VALUES = (
-    *("tensor.", "flow.", "hal.", "util.", "memref.", "iree_tensor_ext.", "iree_codegen.", "iree_encoding."),
-    *("arith.ext", "arith.trunc", "arith.index_cast", "arith.select", "linalg.pack", "linalg.unpack"),
-    *("tosa.reshape", "tosa.transpose", "tosa.slice", "tosa.tile", "tosa.reverse", "tosa.concat"),
-    *("tosa.identity", "tosa.cast"),
-)
+_EXPONENTS = {"math.exp2": 0, "math.powf": 1, "tosa.pow": 1}
 
 
 def declared_extents(value: Value) -> tuple[int, ...]:
@@ -96,86 +92,31 @@ def declared_extents(value: Value) -> tuple[int, ...]:
     return tuple(size or 1 for size in value.type.shape) if isinstance(value.type, ShapedType) else ()
 
 
-def find_demands(entry: Entry, extents: Extents = declared_extents) -> Demands:
-    operations = _reachable_operations(entry)
-    same: defaultdict[Value, list[Value]] = defaultdict(list)
-    computed: defaultdict[Value, list[Value]] = defaultdict(list)
-    for op in operations:
-        for target, source, unchanged in _flows(op, entry):
-            computed[target].append(source)
-            if unchanged:
-                same[target].append(source)
-    positions = {port.value: position for position, port in enumerate(entry.inputs)}
-
-    def inputs_behind(values: Iterable[Value], sources: dict[Value, list[Value]]) -> frozenset[int]:
-        pending = list(values)
-        seen = set(pending)
-        while pending:
-            fresh = set(sources[pending.pop()]) - seen
-            seen |= fresh
-            pending += fresh
-        return frozenset(positions[value] for value in seen if value in positions)
-
+def find_demands(entry: Entry, extents: Extents = declared_extents, flows: Flows | None = None) -> Demands:
+    flows = flows or Flows(entry)
+    operations = flows.operations
     choosy = [demand for op in operations for demand in _domains(op, extents)]
     choosy += _row_starts(operations, extents)
     domains: dict[int, Domain] = {}
     for operand, domain in choosy:
-        for position in inputs_behind([operand], same):
+        for position in flows.inputs_behind([operand], flows.same):
             domains[position] = domains.get(position, domain) & domain
+    bitcasts = dict(pair for op in operations for pair in _floats_in_integers(op))
+    exponents = [op.operands[_EXPONENTS[op.name]] for op in operations if op.name in _EXPONENTS]
     return Demands(
         domains,
-        inputs_behind((operand for operand, _ in choosy), computed),
-        inputs_behind((term for op in operations for term in _terms(op)), computed),
+        flows.inputs_behind([*(operand for operand, _ in choosy), *bitcasts, *exponents], flows.computed),
+        flows.inputs_behind((term for op in operations for term in _terms(op)), flows.computed),
+        {n: type_ for bits, type_ in bitcasts.items() for n in flows.inputs_behind([bits], flows.same)},
     )
 
 
-def _callee(op: Operation, entry: Entry) -> Operation | None:
-    callee = lookup(op.attributes["callee"], entry.scopes) if "callee" in op.attributes else None
-    return callee if callee and callee.regions[0].blocks else None
-
-
-def _reachable_operations(entry: Entry) -> list[Operation]:
-    functions, operations = [entry.function], []
-    for function in functions:
-        for op in function.walk():
-            operations.append(op)
-            if (callee := _callee(op, entry)) and callee not in functions:
-                functions.append(callee)
-    return operations
-
-
-def _flows(op: Operation, entry: Entry) -> Iterator[tuple[Value, Value, bool]]:
-    """Each value that `op` makes, one that it comes from, and whether it is that one unchanged."""
-    holder = _callee(op, entry) or op
-    blocks = [region.blocks[0] for region in holder.regions if region.blocks]
-    blocks = [block for block in blocks if block.operations]  # an `in_parallel` with no result has none
-    if op.name.endswith(("tensor.store", "store_to_buffer")):
-        yield op.operands[1], op.operands[0], True
-    if op.name == "flow.dispatch.workgroups":
-        arguments, passed = blocks[0].arguments, operand_groups(op)[1]
-        yield from ((a, b, True) for a, b in zip(arguments, passed, strict=False))
-        yield from ((result, argument, False) for result in op.results for argument in arguments)
-        return
-    structured = holder is not op or op.name.startswith(("scf.", "flow.")) or "indexing_maps" in op.attributes
-    for block in blocks:
-        operands = op.operands[2:] if op.name == "scf.for" else op.operands
-        yield from ((a, b, structured) for a, b in zip(block.arguments, operands, strict=False))
-        yield from (
-            (a, b, structured) for a, b in zip(op.results, block.operations[-1].operands, strict=False)
-        )
-    for result in () if blocks and structured else op.results:
-        for operand in op.operands:
-            yield result, operand, op.name.startswith(_KEEPS_VALUES) and _carries(op, operand, result)
-
-
-def _carries(op: Operation, operand: Value, result: Value) -> bool:
-    """Whether `operand` is the data that a moving op moves, and not a size, an index or a condition."""
-    if isinstance(operand.type, OpaqueType) or isinstance(result.type, OpaqueType):
-        return operand is op.operands[0]
-    source, target = element_of(operand.type), element_of(result.type)
-    if len(op.operands) == 1:
-        return isinstance(source, IntType) == isinstance(target, IntType) and not op.name.endswith(".dim")
-    return source == target and not op.name.endswith((".dim", "tensor.empty"))
+def _floats_in_integers(op: Operation) -> Iterator[tuple[Value, FloatType]]:
+    """Floats of under 8 bits are left out, since each of their bit patterns is a moderate number."""
+    if op.name.endswith("bitcast") and _width(op.operands[0]):
+        target = element_of(op.results[0].type)
+        if isinstance(target, FloatType) and target.width >= 8:
+            yield op.operands[0], target
 
 
 def _width(value: Value) -> int:

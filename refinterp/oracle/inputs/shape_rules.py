@@ -115,7 +115,9 @@ def _apply(sizes: Sizes, op: Operation) -> None:
 @_rule("util.assume.int")
 def _assume(sizes: Sizes, op: Operation) -> None:
     sizes.forward(op.operands, op.results)
-    for operand, assumed in zip(op.operands, call_sites(op)[0], strict=True):
+    sites = call_sites(op)
+    sizes.sites = max(sizes.sites, len(sites))
+    for operand, assumed in zip(op.operands, sites[sizes.site % len(sites)], strict=True):
         number = sizes.number(operand)
         sizes.assumptions += [
             Constraint(min(assumed.umin, _HUGE), number, equal=False),

@@ -46,6 +46,8 @@ class Sizes:
     """What is known so far. Whatever is asked for and not known becomes a new unknown."""
 
     scopes: tuple[Operation, ...]
+    site: int = 0  # which of the call sites that a `util.assume.int` lists is followed
+    sites: int = 1  # the most that any lists
     unknowns: int = 0
     shapes: dict[Value, Shape] = field(default_factory=dict)
     numbers: dict[Value, Expr] = field(default_factory=dict)
