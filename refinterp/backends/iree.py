@@ -15,7 +15,14 @@ from refinterp.backends.runner import Runner
 _RELEASE_LIMITS = {
     r"'vm\.[\w.]*f64[\w.]*' op .* but got 'f32'|EXT_F64": "this release's VM has no f64",
     r"'tosa\.\w+' op .* requires extension \[": "this release does not claim that extension of TOSA",
-    "unable to pack to bytes": "IREE packs floats under 8 bits only in static rows of whole bytes",
+    # DispatchCreation/BitcastUnsupportedElementTypes.cpp
+    "unable to pack to bytes|non-full (load|store) of unsupported element type": (
+        "IREE packs floats under 8 bits only in whole, static rows of whole bytes"
+    ),
+    # Linalg/Transforms/TilingInterfaceImpl.cpp, since https://github.com/llvm/llvm-project/pull/212240
+    "op tiling is not supported for the semi-affine indexing map": (
+        "MLIR refuses to tile this indexing map, since a tile would lose its offset under `mod` or a division"
+    ),
 }
 
 
