@@ -83,6 +83,8 @@ class Outcome:
     # Says why wrong outputs would prove nothing against the compiler, if so. Right ones are still right.
     doubt: Callable[[Extent], str | None] | None = None
     excuse: Excuse | None = None  # with the verdict `unsupported`
+    instead: str = ""  # how what ran differs from what the user gave, for the verdict's own line
+    untested: bool = False  # whether that leaves out what was asked about, so that right outputs earn no pass
 
     @classmethod
     def unsupported(cls, kind: Ground, reason: str) -> "Outcome":

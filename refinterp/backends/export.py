@@ -137,6 +137,8 @@ def _manifest(case: Reproducer) -> dict[str, Any]:
 def _invocation(entry: Entry, manifest: dict[str, Any]) -> Invocation:
     if manifest["format"] != _FORMAT:
         raise ValueError("a newer refinterp wrote it")
+    if len(manifest["results"]) < len(entry.results):  # exported before written globals were results
+        entry = entry.without_variables()
     elements = [element_of(port.type) for port in entry.results]
     if [result["element"] for result in manifest["results"]] != list(map(str, elements)):
         raise ValueError("its results have other types")

@@ -28,7 +28,17 @@ def conclude(plan: Plan, outcomes: Mapping[Reference, Outcome], spec: str, claim
         check = _with_deciding(check, ran, check_of, plan.deciding.coverage)
     if check.verdict.passed and plan.blind:
         return replace(check, verdict=Verdict.INCONCLUSIVE, summary=plan.blind)
+    if check.judgement is not None and check.outcome is not None and check.outcome.instead:
+        verdict = Verdict.INCONCLUSIVE if check.verdict.passed and check.outcome.untested else check.verdict
+        return replace(check, verdict=verdict, summary=f"{check.summary}; {check.outcome.instead}")
     return check
+
+
+def without_variables(reference: Reference) -> Reference:
+    """For outputs that hold only what the function returns."""
+    entry, evaluation = reference.entry.without_variables(), reference.evaluation
+    returned = evaluation and replace(evaluation, results=evaluation.results[: len(entry.results)])
+    return replace(reference, entry=entry, evaluation=returned)
 
 
 def on_deciding_inputs(check: Check) -> Check:
@@ -86,6 +96,11 @@ def _check_of(reference: Reference, outcome: Outcome | None, spec: str, claims: 
         judgement = judge_against(reference, ())
         return Check(spec, judgement.verdict, judgement.summary, reference, None, judgement)
     if outcome.verdict is None:
+        if unjudged := reference.entry.unjudged_variables(len(outcome.outputs or ())):
+            reference, outcome = (
+                without_variables(reference),
+                replace(outcome, instead=unjudged, untested=True),
+            )
         judgement, outcome = _worst_execution(reference, outcome)
         notes = outcome.notes + judgement.notes
         check = Check(spec, judgement.verdict, judgement.summary, reference, outcome, judgement, notes=notes)

@@ -33,8 +33,11 @@ def judge_outputs(
     accuracy = accuracy_under(backend.accuracy if backend else "cpu", flags)
     # The device that gave these outputs had their types, whatever this machine's lacks.
     claims = replace(claims_of(backend) if backend else Claims(), types=changed_types(flags))
+    # Globals that are left out were not asked about, so a note will do, unless nothing else is there.
+    unjudged = entry.unjudged_variables(len(outputs)) if outputs else None
+    entry = entry.without_variables() if unjudged else entry
     reference = evaluate_reference(entry, inputs, with_table(settings, accuracy), bounds=False)
-    outcomes = {reference: Outcome(tuple(outputs))}
+    outcomes = {reference: Outcome(tuple(outputs), notes=(unjudged,) if unjudged else ())}
     return conclude(Plan(entry, (reference,), None), outcomes, spec or "", claims), accuracy
 
 

@@ -56,7 +56,7 @@ class Check:
     def as_judgement(self) -> Judgement:
         """For outputs that no backend of ours ran."""
         if self.judgement is not None:
-            return self.judgement
+            return replace(self.judgement, verdict=self.verdict, summary=self.summary, notes=self.notes)
         return Judgement(self.verdict, self.summary, notes=(*self.notes, ": ".join(self.details())))
 
     def describe(self) -> str:

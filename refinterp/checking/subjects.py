@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from refinterp.cases.arrays import bind_results, read_arrays
+from refinterp.checking.conclusion import without_variables
 from refinterp.checking.plan import Request
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
@@ -45,9 +46,13 @@ def expectation_notes(reference: Reference, expected: Path | None) -> list[str]:
     ]
     if expected is not None:
         try:
-            judgement = judge_against(
-                reference, bind_results(reference.entry, read_arrays(expected), str(expected))[0]
-            )
+            arrays = bind_results(reference.entry, read_arrays(expected), str(expected))[0]
+            if len(arrays) < len(reference.results):
+                notes.append(
+                    f"{expected} holds only the returned values, and none of the globals that are written"
+                )
+                reference = without_variables(reference)
+            judgement = judge_against(reference, arrays)
         except InputError as error:  # it decides nothing, so it stops nothing
             return [*notes, str(error)]
         if judgement.verdict.failed:

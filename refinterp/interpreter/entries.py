@@ -15,6 +15,7 @@ from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.iteration import each
 from refinterp.interpreter.operands import shaped
 from refinterp.interpreter.tensor import Tensor, tidied
+from refinterp.interpreter.variables import left_in
 from refinterp.ir.nodes import Operation, Value
 from refinterp.ir.program import Entry, Form
 from refinterp.ir.types import Array, ShapedType, element_of
@@ -79,10 +80,15 @@ def _results(run: Run, entry: Entry, inputs: Sequence[Array]) -> Sequence[Tensor
     run.interface = given
 
     arguments = [given.get(argument) for argument in entry.function.regions[0].blocks[0].arguments]
-    returned = Frame(entry.scopes).call(entry.function, arguments)
+    frame = Frame(entry.scopes)
+    returned = frame.call(entry.function, arguments)
     if entry.form is not Form.FUNCTION:
         return [given[port.value].contents(shaped(port.type)) for port in entry.results]
     checked = [port.value for port in entry.results if port.value is not None]
     if skipped := [value for value in checked if value not in run.checked]:
         run.unsupported(f"a branch that skips the check of %{skipped[0].name}")
-    return [*(value for value in returned if isinstance(value, Tensor)), *(run.checked[v] for v in checked)]
+    return [
+        *(value for value in returned if isinstance(value, Tensor)),
+        *(run.checked[value] for value in checked),
+        *(left_in(frame, port.variable) for port in entry.results if port.variable),
+    ]

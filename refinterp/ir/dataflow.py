@@ -43,6 +43,7 @@ class Members:
             op.attributes["sym_name"]: op for op in reversed(self.positions) if "sym_name" in op.attributes
         }
         self.unnamed = [op for op in self.positions if "sym_name" not in op.attributes]
+        self.has_variables = any(op.name.endswith((".global", ".variable")) for op in self.positions)
 
 
 _MEMBERS: WeakKeyDictionary[Operation, Members] = WeakKeyDictionary()

@@ -1,7 +1,7 @@
 """A loaded file, and the functions and dispatches in it that can be run."""
 
 import copyreg
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from refinterp.errors import InputError
@@ -42,6 +42,7 @@ class Port:
     access: Access | None = None  # set for a binding; a read-write one is an input and a result
     dynamic_sizes: tuple[Value, ...] = ()  # of a binding: what the dispatch says its `?` sizes are
     default: int | None = None  # of a push constant: what the file's own host code passes
+    variable: Operation | None = None  # of a result that is left in a global or a variable; these come last
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,17 @@ class Entry:
     inputs: tuple[Port, ...]
     results: tuple[Port, ...]
     text: str  # the top module, in today's spelling, with its resource blobs
+
+    def without_variables(self) -> "Entry":
+        """For outputs that hold only what the function returns."""
+        return replace(self, results=tuple(port for port in self.results if not port.variable))
+
+    def unjudged_variables(self, outputs: int) -> str | None:
+        """What to say if this many outputs leave out the variables that the function writes."""
+        names = [f"@{port.name}" for port in self.results if port.variable]
+        if not names or outputs != len(self.results) - len(names):
+            return None
+        return f"what is left in {', '.join(names)} is not among the outputs, and was not judged"
 
 
 @dataclass(frozen=True, eq=False)

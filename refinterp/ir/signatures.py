@@ -8,6 +8,7 @@ from refinterp.ir.dataflow import Dataflow, children, lookup, operand_groups
 from refinterp.ir.nodes import Operation, Value
 from refinterp.ir.program import Form, Port
 from refinterp.ir.types import Access, ElementType, OpaqueType, ShapedType, Type
+from refinterp.ir.variables import written_variables
 
 _CALLS = ("func.call", "util.call")
 _RETURNS = ("func.return", "util.return")
@@ -54,7 +55,7 @@ def signature(function: Operation, scopes: tuple[Operation, ...], constants: Map
         for argument in arguments
         if argument.type != _FENCE
     ]
-    results = list(_function_results(function, flow, scopes))
+    results = [*_function_results(function, flow, scopes), *written_variables(function, scopes)]
     for port in inputs + results:
         if isinstance(port.type, ShapedType) and port.type.container == "memref":
             raise InputError(

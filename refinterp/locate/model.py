@@ -73,7 +73,10 @@ def read_model(
     if files := files_by_scope(entry.text, parameters):
         entry = load(with_parameters_inline(entry.text, files), name=str(path)).entry(entry.name)
     flags = tuple(f"{scope}={file}" if scope else str(file) for scope, file in files)
-    return Model(source, entry, flags, program.notes)
+    # The model is compiled as it is, with no caller that could read its globals.
+    returning = entry.without_variables()
+    unjudged = entry.unjudged_variables(len(returning.results))
+    return Model(source, returning, flags, (*program.notes, unjudged) if unjudged else program.notes)
 
 
 def _weights_apart(text: str) -> str:

@@ -79,7 +79,7 @@ class Caller:
         self.target = target
         self._parameters: list[str] = []
         self._arguments: list[Array] = []
-        self._lines: list[str] = []
+        self.lines: list[str] = []
         self._values: dict[str, str] = {}
         self._returned: list[tuple[str, str, str]] = []
         self._slots: list[Slot] = []
@@ -92,8 +92,8 @@ class Caller:
         return self._values[operation]
 
     def emit_many(self, operation: str, count: int) -> list[str]:
-        names = [f"%v{len(self._lines)}" + (f"_{n}" if count > 1 else "") for n in range(count)]
-        self._lines.append(f"{listed(names)} = {operation}" if names else operation)
+        names = [f"%v{len(self.lines)}" + (f"_{n}" if count > 1 else "") for n in range(count)]
+        self.lines.append(f"{listed(names)} = {operation}" if names else operation)
         return names
 
     def dispatch(
@@ -203,7 +203,7 @@ class Caller:
         if self._returned:
             names, types, _ = zip(*self._returned, strict=True)
             ending = f"return {listed(names)} : {listed(types)}"
-        body = "".join(f"  {line}\n" for line in [*self._lines, ending])
+        body = "".join(f"  {line}\n" for line in [*self.lines, ending])
         return f"({listed(self._parameters)}) -> ({results}) {{\n{body}}}"
 
     def invocation(self, function: str) -> Invocation:

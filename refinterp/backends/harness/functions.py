@@ -10,6 +10,7 @@ from refinterp.backends.base import Call, Job
 from refinterp.backends.harness import editing
 from refinterp.backends.harness.caller import Caller, Tensor, dynamic_dims, is_plain, listed, spelled
 from refinterp.backends.harness.editing import Editable, LiveOp
+from refinterp.backends.harness.executables import nested
 from refinterp.backends.harness.invocation import Invocation, Slot, Window
 from refinterp.backends.harness.subject import Subject
 from refinterp.backends.harness.target import RefusedError, Target
@@ -19,6 +20,11 @@ from refinterp.ir.types import ShapedType, element_of
 
 _VIEW, _FENCE = "!hal.buffer_view", "!hal.fence"
 _FUNCTIONS = ("func.func", "util.func")
+_LOADS = {
+    "util.global": "util.global.load",
+    "ml_program.global": "ml_program.global_load",
+    "tosa.variable": "tosa.variable_read",
+}
 _NAMES_A_DEVICE = re.compile(r"#hal\.device\.(?:target|alias|affinity|promise|select)")
 
 
@@ -27,7 +33,7 @@ def needs_no_caller(job: Job, target: Target) -> bool:
     empty_result = any(0 in shape for call in job.calls for shape in call.result_shapes)
     return (
         all(_is_plain_tensor(port) for port in (*entry.inputs, *entry.results))
-        and all(port.value is None for port in entry.results)
+        and all(port.value is None and port.variable is None for port in entry.results)
         and _FENCE not in map(str, (a.type for a in entry.function.regions[0].blocks[0].arguments))
         and re.fullmatch(r"[A-Za-z_][\w$]*", entry.function.attributes["sym_name"]) is not None
         and not (target.devices or (target.is_old and empty_result))
@@ -58,7 +64,7 @@ def direct_invocation(entry: Entry, call: Call, suffix: str) -> Invocation:
     )
 
 
-def function_subject(entry: Entry, suffix: str, *, public: bool) -> Subject:
+def function_subject(entry: Entry, suffix: str, target: Target, *, public: bool) -> Subject:
     encoded = any(isinstance(p.type, ShapedType) and p.type.encoding for p in (*entry.inputs, *entry.results))
     code = editing.parse(entry, suffix, drop_encodings=encoded)
     notes = ["the encodings were dropped, since no caller can pass an encoded tensor"] if encoded else []
@@ -74,8 +80,36 @@ def function_subject(entry: Entry, suffix: str, *, public: bool) -> Subject:
             _detach(op, public=public and op == code.function, awaited=_FENCE in parameters)
     op_name = "util.call" if code.function.name == "util.func" else "func.call"
     callee = f"{op_name} {editing.symbol(editing.name_of(code.function))}"
-    text = "\n".join(map(editing.printed, ops))
+    text = "\n".join(
+        [*map(editing.printed, ops), *(_getter(port, target) for port in entry.results if port.variable)]
+    )
     return Subject(text, partial(_write_call, entry, callee, parameters, results), tuple(notes))
+
+
+def can_read_variables(target: Target) -> bool:
+    """Earlier releases inline every getter, and some then take its load for one from before the store."""
+    return not target.before("20240226.813")
+
+
+def _getter(port: Port, target: Target) -> str:
+    """Reads a variable. Were it inlined, the compiler would pass the value on, and never have to store it."""
+    assert port.variable
+    body, type_ = Caller(target), port.type
+    name = body.emit(f"{_LOADS[port.variable.name]} {editing.symbol(port.name)} : {type_}")
+    if isinstance(type_, ShapedType):  # older releases lose the size of a tensor that a call returns
+        name = body.emit(f"hal.tensor.export {name} : {body.measured(name, type_).sized_type} -> {_VIEW}")
+    returned = _getter_type(port)
+    head = f"util.func private {_getter_name(port)}() -> {returned}"
+    lines = nested([*body.lines, f"util.return {name} : {returned}"])
+    return f"{head} attributes {{inlining_policy = #util.inline.never}} {lines}"
+
+
+def _getter_type(port: Port) -> str:
+    return _VIEW if isinstance(port.type, ShapedType) else str(port.type)
+
+
+def _getter_name(port: Port) -> str:
+    return editing.symbol(f"left_in${port.name}")
 
 
 def _is_plain_tensor(port: Port) -> bool:
@@ -153,7 +187,15 @@ def _write_call(
         operands.append(caller.emit(exported) if parameter == _VIEW else tensor.name)
     signature = f"({listed(parameters)}) -> ({listed(results)})"
     names = caller.emit_many(f"{callee}({listed(operands)}) : {signature}", len(results))
-    for name, declared, port, shape in zip(names, results, entry.results, call.result_shapes, strict=True):
+    for position, (port, shape) in enumerate(zip(entry.results, call.result_shapes, strict=True)):
+        if port.variable and 0 in shape:  # it may hold no tensor at all
+            caller.read(Window(None, shape, element_of(port.type)))
+            continue
+        if port.variable:
+            declared = _getter_type(port)
+            name = caller.emit(f"util.call {_getter_name(port)}() : () -> {declared}")
+        else:
+            name, declared = names[position], results[position]
         if not isinstance(port.type, ShapedType):
             caller.give_scalar(name, port.type)
         elif declared == _VIEW:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from refinterp.backends.base import Job
+from refinterp.backends.base import Call, Job
 from refinterp.backends.harness import editing, functions
 from refinterp.backends.harness.buffers import buffer_subject
 from refinterp.backends.harness.caller import Caller
@@ -68,12 +68,15 @@ def build(jobs: Sequence[Job], target: Target) -> Harness:
 
 def _piece(job: Job, suffix: str, target: Target) -> _Piece:
     """The top-level ops of one job. Every name that they define ends in `suffix`."""
+    if not functions.can_read_variables(target):
+        entry = job.entry.without_variables()
+        job = Job(entry, tuple(Call(c.inputs, c.result_shapes[: len(entry.results)]) for c in job.calls))
     entry = job.entry
     if entry.form is Form.FUNCTION and functions.needs_no_caller(job, target):
         invocations = tuple(functions.direct_invocation(entry, c, suffix) for c in job.calls)
         if not suffix and functions.stands_alone(entry):
             return _Piece(entry.text, invocations)
-        subject = functions.function_subject(entry, suffix, public=True)
+        subject = functions.function_subject(entry, suffix, target, public=True)
         text = subject.text
     else:
         subject = _subject(job, suffix, target)
@@ -86,7 +89,7 @@ def _piece(job: Job, suffix: str, target: Target) -> _Piece:
 def _subject(job: Job, suffix: str, target: Target) -> Subject:
     match job.entry.form:
         case Form.FUNCTION:
-            return functions.function_subject(job.entry, suffix, public=False)
+            return functions.function_subject(job.entry, suffix, target, public=False)
         case Form.FLOW:
             return flow_subject(job.entry, suffix, target)
         case Form.STREAM | Form.HAL:
