@@ -17,6 +17,7 @@ from refinterp.cases.files import default_max_bytes
 from refinterp.cases.folder import Case, read_case
 from refinterp.checking import Report, execute, prepare
 from refinterp.checking.elsewhere import judge_outputs
+from refinterp.checking.omissions import omissions
 from refinterp.checking.subjects import expectation_notes, subject
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings, evaluate
@@ -26,6 +27,7 @@ from refinterp.ir.types import Array
 from refinterp.loading import is_folder, load
 from refinterp.oracle import Judgement
 from refinterp.oracle.reference import poison_notes
+from refinterp.verdict import Verdict
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = Program | bytes | FilePath
@@ -43,6 +45,7 @@ class _Opened:
     entry: Entry
     case: Case
     settings: Settings
+    omitted: tuple[str, ...]
 
     def inputs(self, given: Values | None) -> _Bound:
         return self._bound(bind_inputs, (self.case.inputs or ()) if given is None else given, "inputs")
@@ -79,7 +82,8 @@ def _open(
         raise InputError("the program is loaded already: give its resources to `load`")
     case = read_case(source) if is_folder(source) else _NO_CASE
     program = source if isinstance(source, Program) else load(source, resources=resources)
-    return _Opened(program.entry(function or case.function), case, settings)
+    name = function or case.function
+    return _Opened(program.entry(name), case, settings, omissions(program, name))
 
 
 def _bytes(size: int | str | None) -> int | None:
@@ -181,5 +185,8 @@ def check(
         plan = prepare(found.request, backend.accuracy, settings=opened.settings)
         [one] = execute([plan], backend)
         remarks = (*notes, *found.notes, *expectation_notes(plan.given[0], expected), *one.notes)
+        if one.verdict.passed and opened.omitted:
+            summary = f"@{one.entry.name} is right, but part of the file was not judged: {opened.omitted[0]}"
+            one = replace(one, verdict=Verdict.INCONCLUSIVE, summary=summary)
         checks.append(replace(one, notes=remarks))
     return Report(tuple(checks))

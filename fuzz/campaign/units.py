@@ -147,7 +147,8 @@ def _count(tally: Tally, index: int, case: GeneratedCase, check: Check) -> None:
         tally.hits.append(Hit(index, signature_of(check), case.text.count("\n")))
     tally.verdicts[check.backend, check.verdict] += 1
     if check.excuse:
-        tally.excuses[check.backend, check.excuse.kind, check.excuse.verdict or NOT_TRIED] += 1
+        raw = NOT_TRIED if check.excuse.verdict is None else check.excuse.verdict
+        tally.excuses[check.backend, check.excuse.kind, raw] += 1
     tally.coverage.update(
         (check.backend, str(family), str(type_), check.verdict)
         for family in set(case.families)

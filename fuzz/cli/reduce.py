@@ -166,7 +166,8 @@ def _first_failure(case: Case, spec: str, limits: Limits, arguments: _Arguments)
     inputs_path = arguments.inputs_path or (None if arguments.input_texts else case.inputs)
     flags = arguments.flags or case.flags
     arrays = bool(inputs_path or arguments.input_texts)
-    entries = shared.load_entries(case, arguments.function, arguments.resources, arrays=arrays)
+    program = shared.load_program(case.program, arguments.resources)
+    entries = shared.chosen_entries(program, case, arguments.function, arrays=arrays)
     for entry in entries:
         inputs = shared.given_inputs(entry, inputs_path, arguments.input_texts, arguments.settings)
         made = subject(entry, inputs, arguments.seed, arguments.settings)

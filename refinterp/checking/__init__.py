@@ -2,8 +2,9 @@
 
 `plan` does what needs no backend, and `execution` runs the plans in one batch. `conclusion` draws the verdict
 from a plan and its outcomes, for every command, with `excuses` for what a backend does not claim. `result`
-holds what came of it. `subjects` makes up what a user left out, `elsewhere` takes outputs that we did not
-run, `reproducers` keeps the files behind a verdict, and `bisect` checks across releases.
+holds what came of it. `subjects` makes up what a user left out, `omissions` lists what could not be read,
+`elsewhere` takes outputs that we did not run, `reproducers` keeps the files behind a verdict, and `bisect`
+checks across releases.
 """
 
 from refinterp.checking.conclusion import conclude

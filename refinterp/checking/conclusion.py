@@ -79,7 +79,7 @@ def _with_deciding(
         return on_deciding_inputs(max(failures, key=lambda one: one.verdict.severity))
     if check.verdict.failed:
         return check
-    if excuse := next((one.excuse for one in checks if one.excuse and one.excuse.verdict), None):
+    if excuse := next((one.excuse for one in checks if one.excuse and one.excuse.verdict is not None), None):
         note = f"{_ALSO_RAN}, where the verdict {excuse.verdict} is excused: {excuse.reason}"
         return replace(check, excuse=excuse, notes=(*check.notes, note))
     if not (passed := sum(one.verdict.passed for one in checks)):

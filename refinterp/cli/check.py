@@ -14,13 +14,14 @@ from refinterp.backends import Backend, Choice, Limits, resolve
 from refinterp.cases.folder import Case, find_cases
 from refinterp.cases.output import Reads
 from refinterp.checking import Check, Plan, execute, prepare
+from refinterp.checking.omissions import omissions
 from refinterp.checking.reproducers import claim_export, claim_exports, export_name, export_plan, keep_failure
 from refinterp.checking.subjects import expectation_notes, subject
 from refinterp.cli import BAD_INPUT, options, print_error
-from refinterp.errors import InputError
+from refinterp.errors import InputError, LimitError
 from refinterp.interpreter import Settings
 from refinterp.ir.program import Entry
-from refinterp.oracle import Comparison
+from refinterp.oracle import Comparison, Judgement
 from refinterp.oracle.plot import MAX_PANELS, claim_plot, save_plot
 from refinterp.terminal import printable
 from refinterp.verdict import Verdict, worst
@@ -48,6 +49,9 @@ class _Arguments:
     def backend(self, spec: str, flags: tuple[str, ...]) -> Backend:
         return resolve(spec, flags=flags, device=self.device, limits=Limits.of(self.timeout))
 
+    def specs_for(self, case: Case) -> list[str]:
+        return list(dict.fromkeys(self.specs or [case.backend or options.DEFAULT_BACKEND]))
+
     def reads(self, cases: list[Case]) -> Reads:
         files = (file for case in cases for file in case.files)
         return options.reads(self.input_texts, *files, self.inputs_path, self.resources)
@@ -70,12 +74,22 @@ class _Task:
 class _Tally:
     records: list[dict[str, Any]] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    refusals: list[dict[str, Any]] = field(
+        default_factory=list
+    )  # the errors that kept something from a verdict
+    skipped: list[tuple[Case, str, str]] = field(default_factory=list)  # with the backend, and why
     panels: list[tuple[str, Comparison]] = field(default_factory=list)
 
-    def refuse(self, error: InputError) -> None:
+    def complain(self, error: InputError) -> None:
         if str(error) not in self.errors:
             print_error(str(error))
             self.errors.append(str(error))
+
+    def refuse(self, error: InputError, case: Case | None = None, entry: Entry | None = None) -> None:
+        self.complain(error)
+        self.refusals.append(
+            {"path": case and str(case.path), "function": entry and entry.name, "error": str(error)}
+        )
 
 
 @click.command("check", short_help="Compile and run programs, and judge their outputs.")
@@ -114,15 +128,22 @@ def command(paths: tuple[Path, ...], max_memory: int | None, max_steps: int | No
             claim_plot(arguments.plot, arguments.reads(cases))
     for batch in _batches(_tasks(cases, arguments, options.limited_settings(max_memory, max_steps), tally)):
         _run(batch, arguments, tally)
+    for case, spec, reason in tally.skipped:
+        _report_skipped(case, spec, reason, arguments, tally)
 
     if arguments.plot and tally.records:
         try:
             save_plot(arguments.plot, tally.panels)
         except InputError as error:
-            tally.refuse(error)
+            tally.complain(error)
     verdicts = Counter(Verdict(record["verdict"]) for record in tally.records)
     if arguments.as_json:
-        report = {"verdict": worst(verdicts).value if verdicts else None, "checks": tally.records}
+        overall = worst([*verdicts, *[Verdict.INCONCLUSIVE] * bool(tally.refusals)])
+        report = {
+            "verdict": overall if verdicts else None,
+            "checks": tally.records,
+            "refused": tally.refusals,
+        }
         options.print_json(report | ({"error": "\n".join(tally.errors)} if tally.errors else {}))
     elif verdicts.total() > 1:
         counts = [
@@ -130,7 +151,7 @@ def command(paths: tuple[Path, ...], max_memory: int | None, max_steps: int | No
             for verdict in reversed(Verdict)
             if verdicts[verdict]
         ]
-        unread = f"; {len(tally.errors)} could not be checked" if tally.errors else ""
+        unread = f"; {len(tally.refusals)} could not be checked" if tally.refusals else ""
         click.echo(f"{verdicts.total()} checks: {', '.join(counts)}{unread}")
     sys.exit(BAD_INPUT if tally.errors else worst(verdicts).exit_status)
 
@@ -140,10 +161,13 @@ def _tasks(cases: list[Case], arguments: _Arguments, settings: Settings, tally: 
     unclaimed = arguments.export
     for case in cases:
         try:
-            entries = options.load_entries(case, arguments.function, arguments.resources, arrays=arrays)
+            program = options.load_program(case.program, arguments.resources)
+            entries = options.chosen_entries(program, case, arguments.function, arrays=arrays)
         except InputError as error:
-            tally.refuse(error)
+            tally.refuse(error, case)
             continue
+        for reason in omissions(program, arguments.function or case.function):
+            tally.skipped += [(case, spec, reason) for spec in arguments.specs_for(case)]
         alone = len(cases) == len(entries) == 1 and len(arguments.specs) < 2
         if unclaimed:  # only now is it known whether the folder is for one check or for several
             with options.claiming("--export"):
@@ -154,13 +178,12 @@ def _tasks(cases: list[Case], arguments: _Arguments, settings: Settings, tally: 
             try:
                 yield from _tasks_for(case, entry, label, alone, arguments, settings)
             except InputError as error:
-                tally.refuse(error)
+                tally.refuse(error, case, entry)
 
 
 def _tasks_for(
     case: Case, entry: Entry, label: str, alone: bool, arguments: _Arguments, settings: Settings
 ) -> Iterator[_Task]:
-    specs = dict.fromkeys(arguments.specs or [case.backend or options.DEFAULT_BACKEND])
     flags = arguments.flags or case.flags
     inputs = options.given_inputs(entry, arguments.inputs_path, arguments.input_texts, settings)
     own_inputs = inputs is None and case.inputs is not None
@@ -169,7 +192,7 @@ def _tasks_for(
     found = subject(entry, inputs, arguments.seed, settings)
     expected = case.expected if (own_inputs or not entry.inputs) and not found.notes else None
     plans: dict[str, Plan] = {}
-    for spec in specs:
+    for spec in arguments.specs_for(case):
         try:
             accuracy = arguments.backend(spec, flags).accuracy
         except InputError as error:
@@ -200,14 +223,29 @@ def _run(batch: list[_Task], arguments: _Arguments, tally: _Tally) -> None:
         groups[task.spec, task.flags].append(task)
     checks: dict[_Task, Check] = {}
     for (spec, flags), tasks in groups.items():
-        try:
-            plans = [task.plan for task in tasks]
-            checks |= zip(tasks, execute(plans, arguments.backend(spec, flags)), strict=True)
-        except InputError as error:  # a flag that the compiler refuses
-            tally.refuse(error)
+        checks |= _checks(tasks, arguments.backend(spec, flags), tally)
     for task in batch:
         if task in checks:
             _report(task, checks[task], arguments, tally)
+
+
+def _checks(tasks: list[_Task], backend: Backend, tally: _Tally) -> dict[_Task, Check]:
+    try:
+        return dict(zip(tasks, execute([task.plan for task in tasks], backend), strict=True))
+    except InputError as error:  # a flag that the compiler refuses, or a limit that judging one of them met
+        if isinstance(error, LimitError) and len(tasks) > 1:
+            return {task: check for one in tasks for task, check in _checks([one], backend, tally).items()}
+        for task in tasks:
+            tally.refuse(error, task.case, task.plan.entry)
+        return {}
+
+
+def _report_skipped(case: Case, spec: str, reason: str, arguments: _Arguments, tally: _Tally) -> None:
+    about = {"path": str(case.path), "function": None, "backend": spec}
+    blanks = {"deciding": False, "excuse": None, "message": ""}
+    tally.records.append(about | Judgement(Verdict.INCONCLUSIVE, reason).to_json() | blanks)
+    if not arguments.as_json:
+        options.print_verdict(f"{case.path}  {spec}", Verdict.INCONCLUSIVE, reason, ())
 
 
 def _report(task: _Task, check: Check, arguments: _Arguments, tally: _Tally) -> None:
@@ -246,7 +284,7 @@ def _export(task: _Task, backend: Backend, root: Path, tally: _Tally) -> list[st
     try:
         return [str(path) for path in export_plan(task.plan, backend, task.flags, task.case.meta, folder)]
     except InputError as error:
-        tally.refuse(error)
+        tally.complain(error)
         return []
 
 

@@ -188,11 +188,9 @@ def load_entry(file: str | Path, function: str | None, resources: Path | None = 
     return load_program(file, resources).entry(function)
 
 
-def load_entries(
-    case: Case, function: str | None, resources: Path | None, *, arrays: bool
-) -> tuple[Entry, ...]:
+def chosen_entries(program: Program, case: Case, function: str | None, *, arrays: bool) -> tuple[Entry, ...]:
     """Every entry, unless one is named or there are `arrays`, which can be for only one."""
-    program, name = load_program(case.program, resources), function or case.function
+    name = function or case.function
     return (program.entry(name),) if name or case.inputs or arrays else program.entries
 
 

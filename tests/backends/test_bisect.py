@@ -11,7 +11,13 @@ from refinterp.checking.bisect import Change, State, Trial, search
 from refinterp.cli import main
 from refinterp.verdict import Verdict
 
-VERDICTS = {".": Verdict.EXACT, "x": Verdict.MISMATCH, "c": Verdict.CRASH, "?": Verdict.UNSUPPORTED}
+VERDICTS = {
+    ".": Verdict.EXACT,
+    "x": Verdict.MISMATCH,
+    "s": Verdict.SUSPECT,
+    "c": Verdict.CRASH,
+    "?": Verdict.UNSUPPORTED,
+}
 
 # Up to 3.12.0, a row maximum pads its last vector with -0.0.
 ROW_MAXIMUM = """func.func @main(%x: tensor<3x37xf32>) -> tensor<3xf32> {
@@ -40,6 +46,11 @@ def test_a_fix_is_found_in_few_tries():
     history = searched("xxxxxx.xxxxxxxxxx........")
     assert history.changes == [Change("16", "17", fixed=True)]
     assert len(history.trials) <= 7
+
+
+def test_a_suspect_result_is_the_same_bug_as_a_mismatch_and_a_crash_is_not():
+    history = searched("c.ssxx..", every=True)
+    assert history.changes == [Change("1", "2", fixed=False), Change("5", "6", fixed=True)]
 
 
 def test_all_shows_a_bug_that_came_and_went_twice():

@@ -28,7 +28,7 @@ def without_a_tap(image, filters):
     return image, filters
 
 
-def test_a_long_f16_convolution_passes_by_deciding_inputs_and_says_so():
+def test_a_long_f16_convolution_also_runs_on_deciding_inputs_and_says_so():
     (check,) = check_all([request(convolution(64, "f16"))], resolve("llvm-cpu"))
     assert check.verdict.passed
     assert "deciding inputs" in check.describe()

@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from refinterp_fuzz.campaign.snapshot import Stage, Total, read_snapshot
 from refinterp_fuzz.campaign.store import open_store
 
 from refinterp.errors import InputError
+from refinterp.verdict import Verdict
 from tests.fuzz.campaign.samples import SERIES, evidence, find, record, refused, wrong
 
 
@@ -34,6 +36,22 @@ def test_one_bug_is_one_folder_and_two_bugs_are_two(tmp_path):
     }
     assert sorted(path.name for path in (tmp_path / "findings").iterdir()) == list(findings(tmp_path))
     assert read_snapshot(tmp_path).waiting == 1
+
+
+def test_a_proof_takes_in_a_suspicion_of_the_same_cause_and_not_the_other_way_round(tmp_path):
+    def suspected(*traits):
+        return replace(wrong(*traits), verdict=Verdict.SUSPECT)
+
+    with open_store(tmp_path) as store:
+        find(store, wrong("matmul"), evidence(wrong("matmul")))
+        find(store, suspected("matmul", "view"), evidence(suspected("matmul")))
+        find(store, suspected("reduction"), evidence(suspected("reduction")))
+        find(store, wrong("reduction"), evidence(wrong("reduction")))
+    assert findings(tmp_path) == {
+        "0001-mismatch": ("matmul", 2, 0),
+        "0002-suspect": ("reduction", 1, 0),
+        "0003-mismatch": ("reduction", 1, 0),
+    }
 
 
 def test_a_hit_that_passes_alone_is_no_finding(tmp_path):
@@ -192,6 +210,9 @@ def test_a_version_1_store_opens_and_resumes(tmp_path):
     """version1.sql is what users have on disk. Never edit it: a new layout needs a migration."""
     with closing(sqlite3.connect(tmp_path / "campaign.db")) as database:
         database.executescript(Path(__file__).with_name("version1.sql").read_text())
+    stored = (tmp_path / "campaign.db").read_bytes()
+    assert read_snapshot(tmp_path).excuses == []
+    assert (tmp_path / "campaign.db").read_bytes() == stored
     assert findings(tmp_path) == {
         "0001-mismatch": ("gather + view", 1, 1),
         "0002-compile-error": ("no registers", 1, 0),
