@@ -1,0 +1,92 @@
+"""Whether `locate` passes pretrained f16 models, and fails them when the compiler damages one layer.
+
+    python benchmarks/damaged.py [resnet18] [gpt2] [--type f16]
+
+It needs what `benchmarks/pretrained.py` needs. A script around the real compiler does the damage.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from pretrained import TYPES, write_gpt2, write_resnet18
+
+from refinterp.backends.toolchains import find_toolchain
+from refinterp.locate.importing import import_model
+
+MODELS = {"resnet18": write_resnet18, "gpt2": write_gpt2}
+
+# The twelfth executable or a later one: its first float addition becomes a subtraction.
+_SUBTRACTS = (
+    '/flow.executable private/ { n++ } n >= 12 && !done && sub(/arith.addf/, "arith.subf") { done = 1 } 1'
+)
+
+
+def toolchain(folder, cases):
+    """A backend whose compiler first runs `cases`, the arms of a shell `case` on its command line."""
+    real = find_toolchain(None)
+    folder.mkdir()
+    script = f'#!/bin/sh\ncase "$*" in {cases} esac\nexec {shlex.quote(str(real.compiler))} "$@"\n'
+    (folder / "iree-compile").write_text(script)
+    (folder / "iree-compile").chmod(0o755)
+    (folder / "iree-run-module").symlink_to(real.runner)
+    return f"llvm-cpu@{folder}"
+
+
+def backends(folder):
+    damaged = shlex.quote(str(folder / "damaged/model.mlir"))
+    swap = f'*--compile-from*) ;; *model.mlir*) shift; set -- {damaged} "$@" ;;'
+    edit = f'*--compile-from*) awk {shlex.quote(_SUBTRACTS)} "$1" > "$1.new" && mv "$1.new" "$1" ;;'
+    return {
+        "none": "llvm-cpu",
+        "a weight transposed": toolchain(folder / "swaps", swap),
+        "a dispatch miscompiled": toolchain(folder / "edits", edit),
+    }
+
+
+def located(folder, spec):
+    """The JSON report, and the CPU time that it took."""
+    words = [folder / "model.mlir", "--inputs", folder / "in.npz", "--backend", spec, "--out", folder / "out"]
+    before = sum(os.times()[2:4])
+    done = subprocess.run(
+        [sys.executable, "-m", "refinterp", "locate", *words, "--json"], capture_output=True
+    )
+    report = json.loads(done.stdout)
+    if "error" in report:
+        sys.exit(report["error"])
+    return report, sum(os.times()[2:4]) - before
+
+
+def holds(name, type_, folder):
+    for place in (folder, folder / "damaged"):
+        MODELS[name](place, type_, damaged=place != folder)
+        (place / "model.mlir").write_text(import_model(place / "model.onnx", place))
+    held = True
+    for damage, spec in backends(folder).items():
+        report, seconds = located(folder, spec)
+        verdict, error = report["verdict"], float(report["output_error"])
+        print(
+            f"{name}  {damage:22}  {verdict:12}  {report['ending']:11}  {error:.1e} off  {seconds:.0f} CPU s"
+        )
+        print("\n".join(f"    {line}" for line in [report["summary"], *report["details"]]), flush=True)
+        held &= verdict in (("exact", "rounding") if damage == "none" else ("suspect", "mismatch"))
+    return held
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("models", nargs="*", default=list(MODELS))
+    parser.add_argument("--type", choices=TYPES, default="f16")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        held = [holds(name, options.type, Path(scratch, name)) for name in options.models]
+    sys.exit(not all(held))
+
+
+if __name__ == "__main__":
+    main()
