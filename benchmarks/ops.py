@@ -55,12 +55,16 @@ def measure(family, scale):
 
 
 def figures(small, large):
-    """Each with its limit. Where numpy itself grows by more than ten times, a cache was outgrown."""
+    """Each with its limit. Where numpy itself grows by more than ten times, a cache was outgrown.
+
+    Exact outputs need no bounds, so `compare` is the same job at both sizes only if its verdict is the same.
+    """
+    compares = large.compare / small.compare if small.verdict is large.verdict else 0
     outgrown = max(1, large.numpy / small.numpy / 10)
     return [
         (max(t.run / t.numpy for t in (small, large)), MOST_OVER_NUMPY),
         (max(t.compare / t.run for t in (small, large)), MOST_OVER_RUN),
-        (max(large.run / small.run, large.compare / small.compare) / outgrown, MOST_FOR_TEN_TIMES),
+        (max(large.run / small.run, compares) / outgrown, MOST_FOR_TEN_TIMES),
     ]
 
 

@@ -28,7 +28,7 @@ FAR = 8.0  # and those further off than this are suspect
 _CLOSE = 1 / 64  # an error that is no wrong answer, in a type that is fine enough to show it
 _FEW = 1 / 8  # of a result's elements
 _GAIN = 8
-_QUICK = 64  # steps: a program this short can afford more executions
+_SHORT, _SMALL = 64, 2**17  # steps and input elements: such a program has few sums, and can afford more runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +77,13 @@ class _Result:
         self._errors, self._integers = self._scale.errors(actual), type_ is None
         self._step = 0.0 if type_ is None else 2 * type_.unit_roundoff
         self._close = max(_CLOSE, math.sqrt(self._step) / 2)  # about half of the type's bits are right
-        # The worst of many elements is a few steps off, which in a fine type is no wrong answer either.
-        self._floor = dict.fromkeys(Figure, self._step) | {
-            Figure.ELEMENT: self._step * (4 if self._step < 2**-20 else 1)
-        }
+        self._fine = 0 < self._step < 2**-20  # so that a few steps, even all one way, are no wrong answer
+        self._floor = dict.fromkeys(Figure, self._step)
+        self._floor |= (
+            {Figure.ELEMENT: 4 * self._step} if self._fine else dict.fromkeys(MEANS, self._step / 64)
+        )
         self._legal = dict(self._floor)  # the worst of each figure
+        self._noise: float | None = None  # the worst error of the whole, with no floor
         self._usual = self._step  # the error that nine elements in ten stay within
         self._slack: Array | None = None  # how far each element may move after its last sum
         self._met: Array | None = None  # where an execution has given what the outputs have
@@ -102,8 +104,10 @@ class _Result:
         )
         slack = reduce(np.maximum, (np.abs(end - errors) for end in ends), np.zeros((), np.float32))
         if settings.execution is None or settings.execution.gain == 1:
-            for figure, error in self._scale.figures(errors).items():
+            figures = self._scale.figures(errors)
+            for figure, error in figures.items():
                 self._legal[figure] = max(self._legal[figure], error + self._floor[figure])
+            self._noise = max(self._noise or 0.0, figures[Figure.WHOLE])
             usual = float(np.quantile(np.abs(sample_of(errors)), 0.9))
             self._usual = max(self._usual, usual + self._step)
             if self._integers:
@@ -113,6 +117,8 @@ class _Result:
             # What a greater error moves out of all proportion stands at an edge, and may fall either way.
             by_steps = self._integers and not self._leaps and self._legal[Figure.ELEMENT] > 0
             edge = np.abs(errors) > 4 * _GAIN * np.maximum(self._usual, self._least * by_steps)
+            if not (self._integers or self._fine) and self._usual == self._step:
+                edge = errors != 0  # the result is rounded from finer sums, so that each tie is an edge
             slack, errors, ends = np.where(edge, np.abs(errors) + slack, 0), np.where(edge, errors, 0), []
         tolerance = 0 if self._integers else self._close
         met = [np.abs(x - self._errors) <= tolerance * np.maximum(np.abs(x), 1) for x in (errors, *ends)]
@@ -123,16 +129,16 @@ class _Result:
             self._slack = np.asarray(slack if self._slack is None else np.maximum(self._slack, slack))
 
     def landing(self) -> Landing:
-        if (largest := float(np.abs(self._errors).max(initial=0))) <= min(NEAR * self._step, self._close):
+        if (largest := float(np.abs(self._errors).max(initial=0))) <= NEAR * self._step * self._fine:
             return Landing(Verdict.ROUNDING, Figure.ELEMENT, largest, self._step)
         errors, slack = self._but_for_a_few(), self._slack
-        # Only slack that is itself small can earn a pass. Any can lift a suspicion.
-        small = (
-            None
-            if slack is None
-            else np.where(slack <= (self._least if self._integers else self._close), slack, 0)
-        )
-        landing = self._furthest(errors if small is None else _less(errors, small))
+        # Only a little slack can earn a pass, and none between two indices. Any can lift a suspicion.
+        if slack is None:
+            landing = self._furthest(errors)
+        elif self._integers:
+            landing = self._furthest(_less(errors, np.where(slack <= self._least, slack, 0)))
+        else:
+            landing = self._furthest(_less(errors, np.minimum(slack, self._close)))
         if landing.times <= NEAR:
             return self._unless_close(errors) or replace(landing, verdict=Verdict.ROUNDING)
         if slack is None or (suspicion := self._furthest(beyond := _less(self._errors, slack))).times <= FAR:
@@ -151,10 +157,12 @@ class _Result:
 
     def _furthest(self, errors: Array) -> Landing:
         """By the figure that is the most times that of legal executions."""
-        chance = 3 * self._legal[Figure.WHOLE] / math.sqrt(self._scale.count)  # the mean of so much noise
+        figures, count = self._scale.figures(errors), self._scale.count
+        noise = figures[Figure.WHOLE] if self._noise is None else self._noise
+        chance = 3 * (noise / math.sqrt(count) + self._step / count)  # the mean of so much noise
         each = [
             Landing(Verdict.INCONCLUSIVE, figure, error, self._legal[figure] + chance * (figure in MEANS))
-            for figure, error in self._scale.figures(errors).items()
+            for figure, error in figures.items()
         ]
         return max(each, key=lambda landing: landing.times)
 
@@ -208,7 +216,8 @@ def executions(reference: Reference) -> Iterator[Settings]:
         Execution(Order.SHUFFLED),
     ]
     more = islice(cycle([Execution(Order.SHUFFLED), Execution(Order.SHUFFLED, gain=_GAIN)]), 24)
-    for seed, way in enumerate([*ways, *(more if evaluation.steps <= _QUICK else ())]):
+    quick = evaluation.steps <= _SHORT and max((x.size for x in reference.inputs), default=0) <= _SMALL
+    for seed, way in enumerate([*ways, *(more if quick else ())]):
         yield replace(tracked, execution=replace(way, seed=seed))
 
 

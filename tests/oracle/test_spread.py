@@ -117,6 +117,17 @@ def rms_norm(type_, m, k):
     return rows(type_, m, k, "%t = arith.mulf %p, %p : T", ending)
 
 
+def mixed_norm(type_, m, k):
+    """The squares and the scale are in `type_`, and their sum in f32."""
+    x, sums = tensor((m, k), type_), tensor((m,), "f32")
+    square = "%s = arith.mulf %p, %p : T  %t = arith.extf %s : T to f32  %next = arith.addf %acc, %t : f32"
+    scale = "%root = math.rsqrt %q : f32  %s = arith.truncf %root : f32 to T  %next = arith.mulf %p, %s : T"
+    body = f"%zero = arith.constant dense<0.0> : {sums}\n%sums = "
+    body += generic(["ik", "i"], {"%a": x}, sums, square, "%zero") + "%r = "
+    body += generic(["ik", "i", "ik"], {"%a": x, "%sums": sums}, x, scale, "%a").replace("%q: T", "%q: f32")
+    return function([x], x, body.replace("T", type_))
+
+
 def random_execution(rng, type_):
     """A program, its inputs and what a legal execution gives."""
     machine, generator = Machine(rng, type_), np.random.default_rng(rng.getrandbits(32))
@@ -126,7 +137,18 @@ def random_execution(rng, type_):
     def draw(*shape):
         return machine.rounded(DATA[rng.choice(list(DATA))](generator, shape))
 
-    kind = rng.choice(["dense", "dense", "sign", "rounded", "softmax", "norm"])
+    kind = rng.choice(
+        ["dense", "dense", "sign", "rounded", "softmax", "norm", *["mixed"] * 2 * (type_ != "f32")]
+    )
+    if kind == "mixed":
+        wide = Machine(rng, "f32")
+        if rng.random() < 0.5:
+            x = draw(m, k)
+            scale = machine.held(1 / np.sqrt(wide.sum(machine.held(x * x))))
+            return mixed_norm(type_, m, k), [x], x * scale[:, None]
+        a, b, c = draw(m, k), draw(n, k), draw(m, n)
+        ending = f"%e = arith.addf %d, %c : OUT  %r = arith.truncf %e : OUT to {tensor((m, n), type_)}"
+        return dense("f32", m, k, n, ending, type_), [a, b, c], wide.rounded(legal_dense(wide, a, b, c))
     if kind == "softmax":
         weights = machine.exp(x := np.clip(draw(m, k), -4, 4))
         return softmax(type_, m, k), [x], weights / machine.sum(weights)[:, None]
@@ -187,7 +209,7 @@ def test_a_fault_inside_the_bounds_of_an_f16_sum_is_suspect(fault, figure):
     spread = judgement.to_json()["results"][0]["spread"]
     assert spread["figure"] == figure
     assert spread["error"] > 8 * spread["legal_error"] > 0
-    assert judgement.summary.count("% off") == 2
+    assert judgement.summary.count(" off") == 2
 
 
 def test_a_suspect_result_shows_its_pattern():
@@ -256,3 +278,13 @@ def test_through_many_layers_a_transposed_weight_is_suspect_and_no_math_function
     assert refinterp.compare(text, [x, w], [network(None)]).verdict is Verdict.ROUNDING
     assert refinterp.compare(text, [x, w], [network(3)]).verdict is Verdict.SUSPECT
     assert refinterp.compare(text, [x, w], [network(None) + 2]).verdict is Verdict.MISMATCH
+
+
+def test_a_wrong_rounding_of_a_long_f32_sum_is_suspect_though_no_element_is_two_steps_off():
+    generator, (m, k, n) = np.random.default_rng(0), (4, 8192, 512)
+    a, b = (generator.standard_normal(shape, np.float32) for shape in [(m, k), (n, k)])
+    text = dense("f32", m, k, n, f"%r = arith.truncf %d : OUT to {tensor((m, n), 'f16')}", "f16")
+    inputs, sums = [a, b, np.zeros((m, n), np.float32)], a @ b.T
+    chopped = (sums.view(np.uint32) & np.uint32(0xFFFFE000)).view(np.float32)
+    assert refinterp.compare(text, inputs, [sums.astype(np.float16)]).verdict.passed
+    assert refinterp.compare(text, inputs, [chopped.astype(np.float16)]).verdict is Verdict.SUSPECT
