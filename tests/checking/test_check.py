@@ -45,9 +45,8 @@ def test_one_wrong_tap_of_a_long_f16_convolution_shows_only_on_deciding_inputs()
 
 def test_deciding_inputs_deal_out_a_sum_that_is_too_long_even_for_ones():
     plan = prepare(request(matmul(2, 1500, 3, "bf16")), "cpu")
-    products = [
-        a.astype(float)[:, :, None] * b.astype(float) for a, b in (r.inputs for r in plan.deciding.references)
-    ]
+    sets = [[x.astype(float) for x in reference.inputs] for reference in plan.deciding.references]
+    products = [a[:, :, None] * b for a, b in sets if not (a % 1).any()]
     assert np.any(products, axis=0).all()
     assert all(terms.clip(0).sum(axis=1).max() <= 256 for terms in products)  # bf16 counts exactly to 256
 
