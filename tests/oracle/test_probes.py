@@ -273,5 +273,11 @@ def test_a_result_that_is_constant_or_has_just_two_values_is_no_blind_spot(sourc
     assert made(mapped(source, target, body, size)).blind is None
 
 
+def test_the_maximum_of_many_elements_is_not_taken_for_saturated():
+    body = """%least = arith.constant dense<0xFF800000> : tensor<f32>
+      %r = linalg.reduce { arith.maximumf } ins(%a : tensor<900xf32>) outs(%least : tensor<f32>) dimensions = [0]"""
+    assert made(function(["tensor<900xf32>"], "tensor<f32>", body)).blind is None
+
+
 def test_a_large_program_gets_few_sets():
     assert len(made(matmul(1024, 256, 1024, "f32")).sets) <= 3

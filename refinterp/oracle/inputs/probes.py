@@ -161,17 +161,14 @@ class _Probes:
         return self.maker.results.blind_spots([trial.shown for trial in trials])
 
     def against_blindness(self, trials: Sequence[Trial]) -> list[Trial]:
-        """More sets, for results that these leave flat. A result that is one boolean needs two sets."""
+        """More sets, each of which gives a flat result a new value. A result of one element needs several."""
         found: list[Trial] = []
         spots = self.blind_spots(trials)
         for number, recipe in enumerate(self.maker.recipes(self.demands), start=1):
             if not spots:
                 break
             trial = self._attempt(self.maker.draw(self.sizing, self.demands, recipe, number))
-            if (
-                trial.merit >= 0
-                and (left := self.blind_spots([*trials, *found, trial])).keys() < spots.keys()
-            ):
+            if trial.merit >= 0 and (left := self.blind_spots([*trials, *found, trial])) != spots:
                 found.append(trial)
                 spots = left
         return found
