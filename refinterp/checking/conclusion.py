@@ -21,8 +21,9 @@ def conclude(plan: Plan, outcomes: Mapping[Reference, Outcome], spec: str, claim
     def check_of(reference: Reference) -> Check:
         return _check_of(reference, outcomes.get(reference), spec, claims)
 
-    failed_probes = (probe for probe in map(check_of, plan.probes) if probe.verdict.failed)
-    check = _weightiest([*map(check_of, plan.given), *failed_probes])
+    probes = list(map(check_of, plan.probes))
+    check = _weightiest([*map(check_of, plan.given), *(probe for probe in probes if probe.verdict.failed)])
+    check = _with_excuse_of(probes, check)
     if plan.deciding and check.judgement is not None:
         ran = [reference for reference in plan.deciding.references if reference in outcomes]
         check = _with_deciding(check, ran, check_of, plan.deciding.coverage)
@@ -79,15 +80,22 @@ def _with_deciding(
         return on_deciding_inputs(max(failures, key=lambda one: one.verdict.severity))
     if check.verdict.failed:
         return check
-    if excuse := next((one.excuse for one in checks if one.excuse and one.excuse.verdict is not None), None):
-        note = f"{_ALSO_RAN}, where the verdict {excuse.verdict} is excused: {excuse.reason}"
-        return replace(check, excuse=excuse, notes=(*check.notes, note))
+    check = _with_excuse_of(checks, check)
     if not (passed := sum(one.verdict.passed for one in checks)):
         return check
     note = f"{_ALSO_RAN}, and passed {passed} of {len(checks)} sets"
     note += f", which reach {coverage:.0%} of the input elements" if coverage < 1 else ""
     note += "" if check.verdict.passed else "; that does not make these outputs right"
     return replace(check, notes=(*check.notes, note))
+
+
+def _with_excuse_of(others: list[Check], check: Check) -> Check:
+    """On further inputs, an excused failure takes no pass away. It is still told, and counted."""
+    excuse = next((one.excuse for one in others if one.excuse and one.excuse.verdict is not None), None)
+    if excuse is None or check.excuse or check.verdict.failed:
+        return check
+    note = f"on other inputs the verdict {excuse.verdict} is excused: {excuse.reason}"
+    return replace(check, excuse=excuse, notes=(*check.notes, note))
 
 
 def _check_of(reference: Reference, outcome: Outcome | None, spec: str, claims: Claims) -> Check:

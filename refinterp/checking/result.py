@@ -26,7 +26,7 @@ class Check:
     judgement: Judgement | None = None  # None if the backend gave no outputs
     deciding: bool = False  # whether `inputs` are deciding inputs, and not the caller's
     notes: tuple[str, ...] = ()
-    excuse: Excuse | None = None  # of an `unsupported` verdict, or of a failure on deciding inputs
+    excuse: Excuse | None = None  # of an `unsupported` verdict, or of a failure on further inputs
 
     @property
     def entry(self) -> Entry:
