@@ -69,10 +69,8 @@ def holds(name, type_, folder):
     held = True
     for damage, spec in backends(folder).items():
         report, seconds = located(folder, spec)
-        verdict, error = report["verdict"], float(report["output_error"])
-        print(
-            f"{name}  {damage:22}  {verdict:12}  {report['ending']:11}  {error:.1e} off  {seconds:.0f} CPU s"
-        )
+        verdict = report["verdict"]
+        print(f"{name}  {damage:22}  {verdict:12}  {report['ending']:11}  {seconds:.0f} s of CPU")
         print("\n".join(f"    {line}" for line in [report["summary"], *report["details"]]), flush=True)
         held &= verdict in (("exact", "rounding") if damage == "none" else ("suspect", "mismatch"))
     return held

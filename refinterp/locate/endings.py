@@ -11,7 +11,7 @@ from refinterp.locate.steps import Step, undefined_cause
 from refinterp.locate.whole import ModelRun, WholeModel
 from refinterp.verdict import Verdict, worst
 
-# These two only pick the dispatch that a message points at.
+# These two only pick the words of a message, and the part that it points at.
 _VISIBLE_DRIFT = 1e-3
 _BUILD_UP = 256  # rounding drifts by less than this many times the worst error of any one part
 _DIAGNOSTIC_LINES = 8
@@ -75,7 +75,8 @@ def _wrong_part(evidence: Evidence) -> Conclusion | None:
     lines = [step.summary, *step.details]
     if others := sorted({other.name for other in wrong} - {step.name}):
         lines.append(f"also wrong, on their own inputs: {', '.join(others)}")
-    if evidence.unobserved.right:
+    error = evidence.unobserved.error
+    if step.error and error is not None and error <= min(_VISIBLE_DRIFT, step.error / 100):
         lines.append("the fault does not show in the outputs of the model when it runs unobserved")
     verdict = worst(other.verdict for other in wrong)
     return Conclusion(Ending.MISCOMPILED, verdict, f"{evidence.unit} {step.name} {fault}", tuple(lines), step)

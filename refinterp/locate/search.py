@@ -16,7 +16,7 @@ from refinterp.locate.background import in_background
 from refinterp.locate.endings import Conclusion, Ending, Evidence, ending_of
 from refinterp.locate.observer import Capture, Observer, same_bits
 from refinterp.locate.steps import Step, StepJudge
-from refinterp.locate.whole import WholeModel
+from refinterp.locate.whole import ModelRun, WholeModel
 from refinterp.oracle.reference import DEFAULT_SETTINGS, with_table
 from refinterp.verdict import Verdict
 
@@ -83,8 +83,12 @@ def locate(observer: Observer, entry: Entry, inputs: Sequence[Array], search: Se
         notes += [f"the whole model was not interpreted: {whole.obstacle}"] if whole.obstacle else []
     else:
         whole = WholeModel.skipped(entry, inputs, settings, "it did not run")
-    plain = whole.judge(pending.result(), search.backend)
-    traced = plain if _same_outputs(observed, pending.result()) else whole.judge(observed, search.backend)
+    unobserved = pending.result()
+    if any(step.verdict.failed for step in steps):  # that is the answer, and wrong outputs are slow to judge
+        plain, traced = ModelRun(unobserved, error=whole.error_of(unobserved)), ModelRun(observed)
+    else:
+        plain = whole.judge(unobserved, search.backend)
+        traced = plain if _same_outputs(observed, unobserved) else whole.judge(observed, search.backend)
     if not steps and traced.outcome.failed and plain.outcome.failed:
         search.progress(f"the model fails, so trying each {observer.unit} alone")
         steps = _part_that_does_not_compile(observer, search)

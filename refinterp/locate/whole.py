@@ -63,8 +63,12 @@ class WholeModel:
             check = conclude(Plan(reference.entry, (reference,), None), outcomes, backend.spec, claims)
         except InputError as error:  # bounds need more memory than values do
             return ModelRun(outcome, obstacle=str(error))
-        distance = None if reference.undefined else error_of(reference.results, outputs)
-        return ModelRun(check.outcome or outcome, check.judgement, distance)
+        return ModelRun(check.outcome or outcome, check.judgement, self.error_of(outcome))
+
+    def error_of(self, outcome: Outcome) -> float | None:
+        if outcome.outputs is None or self.reference.undefined:
+            return None
+        return error_of(self.reference.results, self._shaped(outcome.outputs))
 
     def _shaped(self, outputs: Sequence[Array]) -> tuple[Array, ...]:
         """A result that came as raw bytes has lost its shape."""
