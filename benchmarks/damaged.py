@@ -21,10 +21,8 @@ from refinterp.locate.importing import import_model
 
 MODELS = {"resnet18": write_resnet18, "gpt2": write_gpt2}
 
-# The twelfth executable or a later one: its first float addition becomes a subtraction.
-_SUBTRACTS = (
-    '/flow.executable private/ { n++ } n >= 12 && !done && sub(/arith.addf/, "arith.subf") { done = 1 } 1'
-)
+# In both models this dispatch is a contraction.
+_SUBTRACTS = r"/flow.executable private .*dispatch_14\b/,/^  }/ s/arith.addf/arith.subf/"
 
 
 def toolchain(folder, cases):
@@ -41,7 +39,7 @@ def toolchain(folder, cases):
 def backends(folder):
     damaged = shlex.quote(str(folder / "damaged/model.mlir"))
     swap = f'*--compile-from*) ;; *model.mlir*) shift; set -- {damaged} "$@" ;;'
-    edit = f'*--compile-from*) awk {shlex.quote(_SUBTRACTS)} "$1" > "$1.new" && mv "$1.new" "$1" ;;'
+    edit = f'*--compile-from*) sed -i {shlex.quote(_SUBTRACTS)} "$1" ;;'
     return {
         "none": "llvm-cpu",
         "a weight transposed": toolchain(folder / "swaps", swap),
