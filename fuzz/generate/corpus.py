@@ -10,7 +10,10 @@ from refinterp.cases.folder import find_cases
 from refinterp.errors import InputError, LimitError
 from refinterp.interpreter import Settings
 from refinterp.ir import load
+from refinterp.ir.dataflow import reachable
 from refinterp.ir.parser import mlir_context, parse_module
+from refinterp.ir.shapes import Slot
+from refinterp.ir.shapes.resizing import Resizer
 from refinterp.ir.types import ElementType
 from refinterp.oracle.inputs import make_inputs
 from refinterp.trust.programs import require_inert
@@ -66,26 +69,24 @@ def mutate(draw: Draw, original: str, palette: Mapping[ElementType, float], sett
     sizes, rng = Sizes(draw, Feature.NONE), draw.rng()
     text = with_fresh_data(original, rng)
 
-    def first_valid(candidates: Iterable[str]) -> str:
-        for candidate in candidates:
-            with suppress(InputError):
-                fresh = with_fresh_data(candidate, rng)
-                load(fresh)
-                return fresh
+    def if_valid(candidate: str) -> str:
+        with suppress(InputError):
+            fresh = with_fresh_data(candidate, rng)
+            load(fresh)
+            return fresh
         return text
 
     for size in sorted(_static_sizes(text), reverse=True):
         if size > _LARGEST_SIZE or draw.chance(0.5):
-            changes = _changes(size, sizes.number(size + size // 2 + 2), _static_sizes(text))
-            text = first_valid(resized(text, change) for change in changes)
+            text = if_valid(resized(text, _changes(text, size, sizes.number(size + size // 2 + 2))))
     for old in (element for element in WEIGHTS if re.search(rf"[x<]{element}[>,]", text)):
         alike = {
             new: weight for new, weight in palette.items() if kind_of(new) is kind_of(old) and new != old
         }
         if alike and kind_of(old) in Kind.NUMBER and (old not in palette or draw.chance(0.3)):
-            text = first_valid([retyped(text, old, draw.weighted(alike))])
+            text = if_valid(retyped(text, old, draw.weighted(alike)))
     if _static_sizes(text) and draw.chance(0.4):
-        text = first_valid([made_dynamic(text, draw.choice(_static_sizes(text)))])
+        text = if_valid(made_dynamic(text, draw.choice(_static_sizes(text))))
     if max(map(math.prod, shapes_in(text)), default=0) > _LARGEST_TENSOR:
         raise UndefinedError("its tensors could not be made small")
     try:
@@ -103,11 +104,17 @@ def _static_sizes(text: str) -> list[int]:
     return sorted({size for shape in shapes_in(text) for size in shape if size > 1})
 
 
-def _changes(old: int, new: int, present: list[int]) -> list[dict[int, int]]:
-    """`old` becomes `new`: alone, or with sizes that may be tied to it by a reshape, a window or padding."""
-    larger = [size for size in present if size > old]
-    multiples = {size: size // old * new for size in larger if size % old == 0}
-    windows = {
-        size: size + (new - old) * (size // old) for size in larger if size // old <= 2 and size % old < 8
-    }
-    return [{old: new} | tied for tied in ({}, *filter(None, (windows, multiples)))]
+def _changes(text: str, old: int, new: int) -> dict[int, int]:
+    """`old` becomes `new`, and the sizes that a reshape, a window or padding ties to it follow."""
+    entry = load(text).entry()
+    functions = [op for op in reachable([entry.function], entry.scopes) if "function_type" in op.attributes]
+    resizer = Resizer(max(functions, key=lambda function: len(list(function.walk()))), {}, {})
+    # The text is rewritten number by number, and only where it gives a size.
+    kept = {slot: resizer.sizes[slot] for slot, least in resizer.choices().items() if not least}
+    kept |= {slot: 1 for slot, size in resizer.sizes.items() if size == 1}
+    wishes = {slot: new for slot, size in resizer.sizes.items() if size == old and slot.part == "shape"}
+    changed = resizer.resized(kept | wishes).shapes
+    pairs = (
+        (resizer.sizes.get(Slot(v, "shape", n)), size) for v in changed for n, size in enumerate(changed[v])
+    )
+    return {before: after for before, after in pairs if before and before != after} | {old: new}

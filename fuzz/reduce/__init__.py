@@ -2,7 +2,7 @@
 
 - `search` is the loop: it asks `passes` for edits to a `draft`, has each result `examine`d by the
   interpreter (`specimen`), and checks the survivors in batches.
-- `text`, `syntax`, `tidy` and `pinning` read, edit and print drafts; `ties` and `sizes` keep shapes in step.
+- `text`, `syntax`, `tidy` and `pinning` read, edit and print drafts.
 - `signature` identifies a failure, from its `diagnostics` or from the `traits` of its program.
 - `writeup` saves the result as a case folder with a `report.md`.
 """

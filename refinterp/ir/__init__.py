@@ -8,7 +8,8 @@
 - `spellings` rewrites text for older and newer releases, on top of `lexical`.
 - `entries`, `signatures` and `variables` find what can be run, and its inputs and results. `narrowing`
   sets one apart.
-- `sizes` fills in left-out scalars, with `relations`, `solver` and `assumptions`.
+- `shapes` has the one table of shape rules, and their solver. With it and `assumptions`, `sizes` fills in
+  left-out scalars.
 - `resources` supplies the weights that a dump has lost; `packing` gives arrays as raw bytes.
 """
 

@@ -225,3 +225,26 @@ def test_a_top_k_keeps_fewer_than_it_is_given():
         iree_linalg_ext.yield %first : i1
       } -> tensor<2xf32>"""
     assert made(function(["tensor<?xf32>", "tensor<2xf32>"], "tensor<2xf32>", body))[0].size > 2
+
+
+def test_an_offset_that_is_data_is_zero_if_the_slice_leaves_no_room():
+    body = """%loaded = tensor.extract %b[] : tensor<index>
+      %r = tensor.extract_slice %a[%loaded] [4] [1] : tensor<4xf32> to tensor<4xf32>"""
+    text = function(["tensor<4xf32>", "tensor<index>"], "tensor<4xf32>", body)
+    assert {int(made(text, seed)[1]) for seed in range(4)} == {0}
+
+
+def test_a_branch_that_is_not_taken_does_not_decide_the_sizes():
+    body = """%c0 = arith.constant 0 : index
+      %c9 = arith.constant 9 : index
+      %n = tensor.dim %a, %c0 : tensor<?xf32>
+      %m = util.assume.int %n<umin = 20> : index
+      %short = arith.cmpi eq, %n, %c9 : index
+      %r = scf.if %short -> tensor<?xf32> {
+        %fixed = tensor.cast %a : tensor<?xf32> to tensor<9xf32>
+        %loose = tensor.cast %fixed : tensor<9xf32> to tensor<?xf32>
+        scf.yield %loose : tensor<?xf32>
+      } else {
+        scf.yield %a : tensor<?xf32>
+      }"""
+    assert made(function(["tensor<?xf32>"], "tensor<?xf32>", body))[0].size >= 20

@@ -6,7 +6,8 @@ import pytest
 
 import refinterp
 from refinterp.interpreter import evaluate
-from refinterp.oracle.inputs import make_inputs, tosa_shapes
+from refinterp.ir.shapes.reading import RULES
+from refinterp.oracle.inputs import make_inputs
 from tests.oracle.programs import function
 from tests.oracle.test_inputs import made
 from tests.tosa_reference.operators import BUILDERS, random_program
@@ -59,7 +60,7 @@ def test_the_table_and_the_ops_from_after_1_0(op, arguments, others, result):
 
 
 def test_an_op_with_no_rule_ties_no_sizes(monkeypatch):
-    monkeypatch.delitem(tosa_shapes._RULES, "tosa.matmul_t")
+    monkeypatch.delitem(RULES, "tosa.matmul_t")
     types = ["tensor<1x4x7xf32>", "tensor<1x?x7xf32>"]
     body = f"{CONSTANTS}\n%r = tosa.matmul_t %a, %b, %z, %z : ({', '.join(types)}, {POINTS}) -> {ANY}"
     assert made(function(types, ANY, body))[1].shape[1] != 4

@@ -5,42 +5,57 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from refinterp.ir.nodes import Operation, Value
+from refinterp.ir.shapes import Slot
+from refinterp.ir.shapes.resizing import Resized, Resizer
 from refinterp.ir.types import Array, IntType
 
 from ..draft import Draft, Op
-from ..sizes import Sizes, Slot
 from ..specimen import Edit, InapplicableError, Specimen
 from ..syntax import (
     MIXED_LISTS,
     constant,
     element_in,
     integer_array,
-    integers,
     mixed_lists,
     set_mixed_lists,
     shape_of,
     with_shape,
 )
-from ..ties import SCALAR, entry_slot, operand_slot, sizes_of
+from ..text import value_names
 from .values import CONSTANT_ATTRIBUTE, constant_array
 
 _CAPS = (2, 5, 17)  # each just past a vector width, so that a remainder loop survives
 
+_Place = tuple[str, str, int]  # a slot, by the name of its value or op in the draft
+
+
+class _Sizes:
+    """A specimen's resizer, and the way from its frozen IR to the names in the draft."""
+
+    def __init__(self, specimen: Specimen) -> None:
+        function = specimen.nodes[specimen.draft.function.id]
+        values = value_names(specimen.draft.function, function)
+        shapes = {value: specimen.shapes[name] for value, name in values.items() if name in specimen.shapes}
+        scalars = {v: name for v, name in values.items() if isinstance(v.type, IntType) and v.type.width > 1}
+        numbers = {v: int(specimen.arrays[name]) for v, name in scalars.items() if name in specimen.arrays}
+        self.resizer = Resizer(function, shapes, numbers)
+        self.names: dict[Value | Operation, str] = {op: name for name, op in specimen.nodes.items()}
+        self.names.update(values.items())
+        self.places = {slot: (self.names[slot.owner], *slot[1:]) for slot in self.resizer.sizes}
+        self.slots: dict[_Place, Slot] = {place: slot for slot, place in self.places.items()}
+
 
 def shrink(specimen: Specimen) -> Iterator[Edit]:
     """Cap every size at once; then lower each class alone, through a short ladder of values."""
-    sizes = sizes_of(specimen)
-    classes = {
-        first: sizes.values[first]
-        for first, members in sizes.classes().items()
-        if any(owner in specimen.shapes or (owner, axis) in sizes.zero_allowed for owner, axis in members)
-    }
+    found = _Sizes(specimen)
+    choices, sizes = found.resizer.choices(), found.resizer.sizes
     for cap in _CAPS:
-        if sum(size > cap for size in classes.values()) > 1:
+        if sum(sizes[slot] > cap for slot in choices) > 1:
             yield Edit(_cap, (cap,))
     ladders = [
-        [Edit(_lower, (slot, wish)) for wish in _ladder(size, slot in sizes.zero_allowed)]
-        for slot, size in sorted(classes.items(), key=lambda pair: -pair[1])
+        [Edit(_lower, (found.places[slot], wish)) for wish in _ladder(sizes[slot], choices[slot] == 0)]
+        for slot in sorted(choices, key=lambda slot: -sizes[slot])
     ]
     # Rung by rung, so that the edits of one batch touch different classes and can be combined.
     yield from filter(None, itertools.chain(*itertools.zip_longest(*ladders)))
@@ -53,35 +68,45 @@ def _ladder(size: int, zero_allowed: bool) -> list[int]:
 
 
 def _cap(draft: Draft, specimen: Specimen, cap: int) -> None:
-    sizes = sizes_of(specimen)
-    dims = [slot for slot in sizes.values if slot[0] in specimen.shapes]
-    _resize(
-        draft, specimen, sizes, sizes.shrunk(dict.fromkeys(sorted(dims, key=sizes.values.__getitem__), cap))
+    found = _Sizes(specimen)
+    dims = sorted(
+        (slot for slot in found.places if slot.part == "shape"), key=found.resizer.sizes.__getitem__
     )
+    _resize(draft, specimen, found.names, found.resizer.shrunk(dict.fromkeys(dims, cap)))
 
 
-def _lower(draft: Draft, specimen: Specimen, slot: Slot, wish: int) -> None:
-    sizes = sizes_of(specimen)
-    _resize(draft, specimen, sizes, sizes.shrunk({slot: wish}))
+def _lower(draft: Draft, specimen: Specimen, place: _Place, wish: int) -> None:
+    found = _Sizes(specimen)
+    _resize(draft, specimen, found.names, found.resizer.shrunk({found.slots[place]: wish}))
 
 
-def _resize(draft: Draft, specimen: Specimen, sizes: Sizes, solution: Mapping[Slot, int]) -> None:
-    new = {slot: size for slot, size in solution.items() if size != sizes.values[slot]}
-    if not new:
+def _resize(draft: Draft, specimen: Specimen, names: Mapping[Value | Operation, str], new: Resized) -> None:
+    if new == Resized():
         raise InapplicableError("nothing can shrink")
-    for value in specimen.shapes:
-        declared = enumerate(shape_of(draft.types[value]) or ())
-        shape = [None if size is None else new.get((value, axis), size) for axis, size in declared]
-        draft.types[value] = with_shape(draft.types[value], shape)
-    limits = _gather_limits(specimen, new)
-    for op in list(draft.function.walk()):
-        _resize_op(draft, specimen, op, new, limits)
+    ops = {op.id: op for op in draft.function.walk()}
+    shapes = {names[value]: shape for value, shape in new.shapes.items()}
+    numbers = {names[value]: number for value, number in new.numbers.items()}
+    limits = _gather_limits(specimen, shapes)
+    for value, type_ in new.types.items():
+        draft.types[names[value]] = with_shape(draft.types[names[value]], type_.shape)
+    for (node, position), size in new.operands.items():
+        ops[names[node]].operands[position] = draft.new_constant("index", f"{size} : index")
+    for (node, name), sizes in new.attributes.items():
+        old = node.attributes[name]
+        text = integer_array(sizes) if isinstance(old, tuple) else constant(np.array(sizes), str(old.type))
+        ops[names[node]].attributes[name] = text
+    for op in ops.values():
+        if op.name in CONSTANT_ATTRIBUTE and op.results[0] in shapes:
+            array = _in_range(_cropped(constant_array(specimen, op.id), shapes[op.results[0]]), limits)
+            op.attributes[CONSTANT_ATTRIBUTE[op.name]] = constant(array, draft.types[op.results[0]])
+        elif limits and op not in draft.body.ops and op.name.startswith("arith."):
+            op.operands = [_rebounded(draft, specimen, op, operand, limits) for operand in op.operands]
 
     def inputs(from_end: bool) -> dict[str, Array]:
         return {
-            name: np.array(new[name, SCALAR])
-            if (name, SCALAR) in new
-            else _in_range(_cropped(array, name, new, from_end=from_end), limits)
+            name: np.array(numbers[name], array.dtype)
+            if name in numbers
+            else _in_range(_cropped(array, shapes.get(name, array.shape), from_end=from_end), limits)
             for name, array in specimen.draft.inputs.items()
         }
 
@@ -89,51 +114,24 @@ def _resize(draft: Draft, specimen: Specimen, sizes: Sizes, solution: Mapping[Sl
     draft.inputs, draft.spare_inputs = inputs(from_end=False), inputs(from_end=True)
 
 
-def _resize_op(
-    draft: Draft, specimen: Specimen, op: Op, new: Mapping[Slot, int], limits: Mapping[int, int]
-) -> None:
-    for position in range(len(op.operands)):
-        if (size := new.get(operand_slot(op, position))) is not None:
-            op.operands[position] = draft.new_constant("index", f"{size} : index")
-    if op.name in MIXED_LISTS:
-        lists = enumerate(mixed_lists(op))
-        set_mixed_lists(op, [[new.get(entry_slot(op, n, k), e) for k, e in enumerate(x)] for n, x in lists])
-    elif op.name == "tosa.const_shape":
-        entries = specimen.nodes[op.id].attributes["values"].array.tolist()
-        resized = np.array([new.get((op.results[0], axis), size) for axis, size in enumerate(entries)])
-        op.attributes["values"] = constant(resized, f"tensor<{len(entries)}xindex>")
-    elif op.name in CONSTANT_ATTRIBUTE and any(owner == op.results[0] for owner, _ in new):
-        array = _in_range(_cropped(constant_array(specimen, op.id), op.results[0], new), limits)
-        op.attributes[CONSTANT_ATTRIBUTE[op.name]] = constant(array, draft.types[op.results[0]])
-    elif "kernel" in op.attributes:
-        window = enumerate(integers(op.attributes["kernel"]))
-        op.attributes["kernel"] = integer_array(new.get((op.id, axis), size) for axis, size in window)
-    elif limits and op not in draft.body.ops and op.name.startswith("arith."):
-        op.operands = [_rebounded(draft, specimen, operand, limits) for operand in op.operands]
-
-
-def _cropped(array: Array, value: str, new: Mapping[Slot, int], *, from_end: bool = False) -> Array:
-    kept = [new.get((value, axis), size) for axis, size in enumerate(array.shape)]
+def _cropped(array: Array, kept: tuple[int, ...], *, from_end: bool = False) -> Array:
     window = [
         slice(size - n, None) if from_end else slice(n) for size, n in zip(array.shape, kept, strict=True)
     ]
     return np.array(array[tuple(window)])
 
 
-def _gather_limits(specimen: Specimen, new: Mapping[Slot, int]) -> dict[int, int]:
+def _gather_limits(specimen: Specimen, shapes: Mapping[str, tuple[int, ...]]) -> dict[int, int]:
     """The old and new sizes of the dimensions that are indexed by computed values, and have shrunk."""
     tables = [
         value
         for op in specimen.ops()
         if op.name.endswith(("tensor.extract", "gather", "scatter"))
         for value in op.operands
+        if value in shapes and value in specimen.shapes
     ]
-    return {
-        size: new[table, axis]
-        for table in tables
-        for axis, size in enumerate(specimen.shapes.get(table, ()))
-        if (table, axis) in new
-    }
+    pairs = (pair for table in tables for pair in zip(specimen.shapes[table], shapes[table], strict=True))
+    return {old: new for old, new in pairs if old != new}
 
 
 def _in_range(array: Array, limits: Mapping[int, int]) -> Array:
@@ -145,12 +143,13 @@ def _in_range(array: Array, limits: Mapping[int, int]) -> Array:
     return array
 
 
-def _rebounded(draft: Draft, specimen: Specimen, value: str, limits: Mapping[int, int]) -> str:
+def _rebounded(draft: Draft, specimen: Specimen, user: Op, value: str, limits: Mapping[int, int]) -> str:
     """A body mirrors, wraps or clamps an index with the size or the last index. These follow the size."""
     producer, type_ = specimen.draft.producer(value), draft.types[value]
     if producer and producer.name == "arith.constant" and isinstance(element_in(type_), IntType):
         number = specimen.nodes[producer.id].attributes["value"]
-        bounds = {old - 1: size - 1 for old, size in limits.items()} | dict(limits)
+        lasts = {} if "div" in user.name or "rem" in user.name else {a - 1: b - 1 for a, b in limits.items()}
+        bounds = lasts | dict(limits)
         if type(number) is int and number in bounds:
             return draft.new_constant(type_, f"{bounds[number]} : {type_}")
     return value
@@ -158,36 +157,34 @@ def _rebounded(draft: Draft, specimen: Specimen, value: str, limits: Mapping[int
 
 def make_static(specimen: Specimen) -> Iterator[Edit]:
     """Make every dynamic size static; failing that, one group of related sizes at a time."""
-    types = specimen.draft.types
-    groups = [
-        dynamic
-        for slots in sizes_of(specimen).components()
-        if (
-            dynamic := [
-                (v, a) for v, a in slots if v in specimen.shapes and (shape_of(types[v]) or ())[a] is None
-            ]
-        )
-    ]
-    if len(groups) > 1:
-        yield Edit(_make_static, tuple(group[0] for group in groups))
-    for group in groups:
-        yield Edit(_make_static, (group[0],))
+    found = _Sizes(specimen)
+
+    def is_dynamic(owner: str, part: str, axis: int) -> bool:
+        return part == "shape" and (shape_of(specimen.draft.types[owner]) or ())[axis] is None
+
+    groups = ([found.places[slot] for slot in slots] for slots in found.resizer.groups())
+    firsts = [dynamic[0] for group in groups if (dynamic := [place for place in group if is_dynamic(*place)])]
+    if len(firsts) > 1:
+        yield Edit(_make_static, tuple(firsts))
+    for first in firsts:
+        yield Edit(_make_static, (first,))
 
 
-def _make_static(draft: Draft, specimen: Specimen, *firsts: Slot) -> None:
-    sizes = sizes_of(specimen)
-    known = {s: sizes.values[s] for slots in sizes.components() if set(firsts) & set(slots) for s in slots}
+def _make_static(draft: Draft, specimen: Specimen, *firsts: _Place) -> None:
+    found = _Sizes(specimen)
+    groups = [slots for slots in found.resizer.groups() if any(found.places[s] in firsts for s in slots)]
+    known = {found.places[slot]: found.resizer.sizes[slot] for slots in groups for slot in slots}
     for op in draft.function.walk():
         if op.name == "tensor.empty":
             axes = [
                 axis for axis, size in enumerate(shape_of(draft.types[op.results[0]]) or ()) if size is None
             ]
             op.operands = [
-                v for v, a in zip(op.operands, axes, strict=True) if (op.results[0], a) not in known
+                v for v, a in zip(op.operands, axes, strict=True) if (op.results[0], "shape", a) not in known
             ]
         elif op.name in MIXED_LISTS:
             numbers = {
-                value: known.get((value, SCALAR), known.get(operand_slot(op, position), value))
+                value: known.get((value, "number", 0), known.get((op.id, "operand", position), value))
                 for position, value in enumerate(op.operands)
             }
             lists = mixed_lists(op)
@@ -197,5 +194,5 @@ def _make_static(draft: Draft, specimen: Specimen, *firsts: Slot) -> None:
     for value in specimen.shapes:
         declared = enumerate(shape_of(draft.types[value]) or ())
         draft.types[value] = with_shape(
-            draft.types[value], [known.get((value, a), size) for a, size in declared]
+            draft.types[value], [known.get((value, "shape", a), size) for a, size in declared]
         )

@@ -1,8 +1,8 @@
 """Inputs made from a seed.
 
-- What a program asks: `shapes`, `shape_rules` and `constraints` of its dynamic sizes, `demands` of its
-  values. `thresholds` finds the values at which it changes course. Both stand on `flows`.
-- `sizings` chooses sizes, and `values` draws arrays.
+- `demands` reads what a program asks of its values, and `thresholds` finds those at which it changes
+  course. Both stand on `flows`.
+- `sizings` chooses sizes that meet the shape rules, and `values` draws arrays.
 - No reading of a program is complete, so `ordinary` tries its candidates in the interpreter, and `telling`
   weighs their results. `probes` adds the sets that exercise what the ordinary one leaves out.
 - `deciding` makes the inputs on which wide bounds become tight.

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from refinterp.ir.dataflow import operand_groups
-from refinterp.ir.nodes import Dense, Operation, Value
+from refinterp.ir.nodes import DYNAMIC, Dense, Operation, Value
 from refinterp.ir.program import Entry
 from refinterp.ir.types import FloatType, IntType, OpaqueType, ShapedType, element_of
 from refinterp.oracle.inputs.flows import Flows
@@ -154,7 +154,12 @@ def _indices(op: Operation, extents: Extents) -> Iterator[tuple[Value, Domain]]:
             (index, Domain(0, size - 1)) for index, size in zip(indices, extents(tensor), strict=False)
         )
     elif op.name in ("tensor.extract_slice", "tensor.insert_slice"):
-        yield from ((offset, Domain(0, 1)) for offset in operand_groups(op)[-3])
+        whole, attributes = extents(operands["insert" in op.name]), op.attributes
+        cuts = zip(whole, attributes["static_offsets"], attributes["static_sizes"], strict=False)
+        rooms = (extent > max(size, 1) for extent, offset, size in cuts if offset == DYNAMIC)
+        yield from (
+            (offset, Domain(0, room)) for offset, room in zip(operand_groups(op)[-3], rooms, strict=False)
+        )
     elif op.name.endswith((".gather", ".scatter")):
         table, index, axes = operands[0], operands[1], (1,)
         if op.name.startswith("tensor."):

@@ -2,22 +2,21 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from refinterp.ir.affine import Dim, Sym
+from refinterp.ir.affine import Dim
 from refinterp.ir.nodes import Operation, Value
 from refinterp.ir.program import Entry
-from refinterp.ir.sizes import structural_scalars
-from refinterp.ir.types import IntType, ShapedType
-from refinterp.oracle.inputs.constraints import Constraint, Need, solve, value_of
+from refinterp.ir.shapes import Shapes, read_entry
+from refinterp.ir.shapes.solver import Classes, Search
+from refinterp.ir.shapes.terms import Size, Term, equal, unknowns_in
+from refinterp.ir.sizes import offset_scalars, structural_scalars
+from refinterp.ir.types import ShapedType
 from refinterp.oracle.inputs.demands import declared_extents
-from refinterp.oracle.inputs.shape_rules import follow
-from refinterp.oracle.inputs.shapes import Sizes
 
 # By the most dynamic dims in any input. None is a whole number of vectors, so every loop has a remainder.
 _ORDINARY = {
@@ -38,31 +37,18 @@ class Sizing:
     """One value for each size that matters. Offsets get none: `complete_scalars` places those."""
 
     entry: Entry
-    sizes: Sizes
-    solution: Mapping[int, Any]
+    sizes: Shapes
+    solution: Search
+    scalars: Mapping[int, int]  # the inputs that the solution gives, by position
 
     def extents(self, value: Value) -> tuple[int, ...]:
         if value not in self.sizes.shapes:
             return declared_extents(value)
-        return tuple(int(value_of(size, self.solution)) for size in self.sizes.shapes[value])
+        return tuple(max(self.solution.get(size) or 0, 0) for size in self.sizes.shapes[value])
 
     @cached_property
     def shapes(self) -> tuple[tuple[int, ...], ...]:
         return tuple(self.extents(port.value) if port.value else () for port in self.entry.inputs)
-
-    @cached_property
-    def scalars(self) -> dict[int, int]:
-        """The inputs that the solution gives, by position."""
-        numbers = {
-            position: self.sizes.numbers.get(port.value)
-            for position, port in enumerate(self.entry.inputs)
-            if port.value and isinstance(port.type, IntType)
-        }
-        return {
-            position: int(self.solution[number.position])
-            for position, number in numbers.items()
-            if isinstance(number, Sym) and number.position in self.solution
-        }
 
     def work(self, operations: Sequence[Operation]) -> int:
         """A rough measure, in elements, of what it takes to run the program and judge it."""
@@ -89,30 +75,33 @@ class Sizings:
     """What a program asks of its sizes, at one of the call sites that it lists."""
 
     def __init__(self, entry: Entry, site: int = 0) -> None:
-        self._entry, self._sizes = entry, _read_sizes(entry, site)
-        self.structural = structural_scalars(entry)
-        scalars = {entry.inputs[position].value for position in self.structural}
-        structural = [number for value, number in self._sizes.numbers.items() if value in scalars]
-        assumed = frozenset().union(*(constraint.unknowns for constraint in self._sizes.assumptions))
-        wanted = frozenset(unknown for unknown in assumed if Sym(unknown) not in structural).union(
-            *(constraint.unknowns for constraint in self._sizes.constraints)
+        s = self._sizes = read_entry(entry, site)
+        self._entry, self._classes = entry, Classes(s.required)
+        self.structural, self._offsets = structural_scalars(entry), offset_scalars(entry, s)
+        self._dims = list(
+            dict.fromkeys(x for shape in s.shapes.values() for x in shape if isinstance(x, Term))
         )
-        self._unknowns = sorted(wanted)
-        self._small = [unknown for unknown in self._unknowns if Sym(unknown) in self._sizes.small]
-        self._constraints = [
-            *self._sizes.constraints,
-            *(c for c in self._sizes.assumptions if c.unknowns <= wanted),
-        ]
+        self._free = self._roots([*self._dims, *s.required, *s.preferred])
+        self._small = self._roots(size for size in s.small if isinstance(size, Term) and not size.function)
+        self._numbers = {
+            position: s.numbers[port.value]
+            for position, port in enumerate(entry.inputs)
+            if port.value in s.numbers and set(self._roots([s.numbers[port.value]])) <= set(self._free)
+        }
+
+    def _roots(self, sizes: Iterable[Size]) -> list[Term]:
+        return list(dict.fromkeys(self._classes.root(x) for size in sizes for x in unknowns_in(size)))
 
     def ordinary(self, seed: int) -> Iterator[Sizing]:
         """The best first. The others are for a program that ties its sizes in a way that no rule knows."""
         types = [port.type for port in self._entry.inputs if isinstance(port.type, ShapedType)]
         most = max((type_.shape.count(None) for type_ in types), default=0)
         pool = np.random.default_rng(seed).permutation(_ORDINARY[min(max(most, 2), 4)]).tolist()
-        preferred = dict(zip(self._unknowns, itertools.cycle(pool))) | dict.fromkeys(self._small, 3)
-        yield Sizing(self._entry, self._sizes, solve(self._constraints, preferred, distinct=True))
-        for size in _UNIFORM if self._unknowns else ():
-            yield self._near(dict.fromkeys(self._unknowns, size))
+        yield self._near(
+            dict(zip(self._free, itertools.cycle(pool))) | dict.fromkeys(self._small, 3), least=2
+        )
+        for size in _UNIFORM if self._free else ():
+            yield self._near(dict.fromkeys(self._free, size))
 
     def others(
         self, first: Sizing, thresholds: Sequence[int], operations: Sequence[Operation], budget: int
@@ -120,13 +109,18 @@ class Sizings:
         """Those that tell most come first. Each is brought down to `budget`, but for its largest size."""
         for site in range(1, min(self._sizes.sites, len(_LADDER))):
             yield next(Sizings(self._entry, site).ordinary(site))
-        # Unknowns that are equal in `first`, where they differ if they may, move together.
-        free = [unknown for unknown in self._unknowns if unknown not in self._small]
-        classes = list(dict.fromkeys(first.solution[unknown] for unknown in free))
-        for number, wishes in enumerate(_wishes(len(classes), thresholds) if self._unknowns else ()):
-            small = {unknown: (2, 1, 4, 5)[(number + n) % 4] for n, unknown in enumerate(self._small)}
+        ports = [port.value for port in self._entry.inputs if port.value in self._sizes.shapes]
+        dims = self._roots(size for value in ports if value for size in self._sizes.shapes[value])
+        small = [root for root in self._free if root in self._small and root not in dims]
+        # Sizes that are equal in `first`, where they differ if they may, move together.
+        free = {root: first.solution.get(root) for root in [*dims, *self._free] if root not in small}
+        classes = list(dict.fromkeys(free.values()))
+        for number, wishes in enumerate(_wishes(len(classes), thresholds) if self._free else ()):
+            steps = {root: (2, 1, 4, 5)[(number + n) % 4] for n, root in enumerate(small)}
             while True:
-                sizing = self._near(small | {u: wishes[classes.index(first.solution[u])] for u in free})
+                sizing = self._near(
+                    steps | {root: wishes[classes.index(size)] for root, size in free.items()}
+                )
                 rest = sorted(range(len(wishes)), key=lambda n: wishes[n])[:-1]
                 if not rest or wishes[rest[-1]] <= 3 or sizing.work(operations) <= budget:
                     break
@@ -134,9 +128,16 @@ class Sizings:
                 wishes[rest[-1]] = size // 4 if size in _WHOLE_TILES else size // 4 + 2
             yield sizing
 
-    def _near(self, preferred: Mapping[int, int]) -> Sizing:
-        kept: list[Constraint] = [c for c in self._constraints if c.need < Need.VARIETY]
-        return Sizing(self._entry, self._sizes, solve(kept, preferred, distinct=False))
+    def _near(self, start: Mapping[Term, int], least: int = 1) -> Sizing:
+        s, search = self._sizes, Search(self._classes, start)
+        defaults = {n: self._entry.inputs[n].default for n in self._numbers}
+        passed = [equal(self._numbers[n], number) for n, number in defaults.items() if number is not None]
+        needed = [*s.required, *(size >= 1 for size in self._dims), *(size >= 0 for size in self._dims)]
+        # What bears on one size alone comes first, and keeps the search for the rest out of dead ends.
+        search.meet(sorted([*passed, *needed], key=lambda constraint: len(self._roots([constraint])) > 1))
+        search.meet([*s.preferred, *(size >= least for size in self._dims if least > 1)])
+        scalars = {n: search.get(x) or 0 for n, x in self._numbers.items() if n not in self._offsets}
+        return Sizing(self._entry, s, search, scalars)
 
 
 def _wishes(count: int, thresholds: Sequence[int]) -> Iterator[list[int]]:
@@ -149,17 +150,3 @@ def _wishes(count: int, thresholds: Sequence[int]) -> Iterator[list[int]]:
     for threshold in [size for size in thresholds if 1 < size <= _LARGEST_THRESHOLD][-3:]:
         for size, lead in itertools.product((threshold + 1, threshold), range(min(count, 3))):
             yield [size if dim == lead else min(size, 5 + 2 * dim) for dim in range(count)]
-
-
-def _read_sizes(entry: Entry, site: int) -> Sizes:
-    sizes = Sizes(entry.scopes, site, calls=[entry.function])
-    for port in entry.inputs:
-        assert port.value is not None
-        if isinstance(port.type, ShapedType):
-            sizes.shape(port.value, port.type)
-        elif port.default is not None:
-            sizes.set_number(port.value, port.default)
-        else:
-            sizes.number(port.value)
-    follow(sizes, entry.function.regions[0].blocks[0])
-    return sizes
