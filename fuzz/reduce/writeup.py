@@ -37,7 +37,8 @@ def fill_finding(draft: Path, reduced: Reduced, backend: Backend, meta: Mapping[
     """`backend` is the one that failed, with the flags that remain. `meta` has `case.json`'s other keys."""
     check, signature = reduced.check, reduced.signature
     shapes = tuple(np.shape(array) for array in check.expected or ())
-    tools = reproducer(backend, check.entry, Call(check.inputs, shapes))
+    as_written = check.outcome is not None and check.outcome.source is not None  # no module of ours failed
+    tools = None if as_written else reproducer(backend, check.entry, Call(check.inputs, shapes))
     own = {
         "summary": f"{check.verdict} on {check.backend}: {signature.cause}",
         "backend": check.backend,

@@ -85,6 +85,9 @@ class Outcome:
     excuse: Excuse | None = None  # with the verdict `unsupported`
     instead: str = ""  # how what ran differs from what the user gave, for the verdict's own line
     untested: bool = False  # whether that leaves out what was asked about, so that right outputs earn no pass
+    source: str | None = (
+        None  # the text that failed to compile, if it is the user's own and no module of ours
+    )
 
     @classmethod
     def unsupported(cls, kind: Ground, reason: str) -> "Outcome":

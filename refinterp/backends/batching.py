@@ -7,13 +7,19 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from refinterp.backends.as_written import held_to_original
 from refinterp.backends.base import Ground, Job, Outcome
 from refinterp.backends.compiler import MODULE, SOURCE, Compiler, scratch
 from refinterp.backends.diagnostics import error_lines
+from refinterp.backends.flags import overridden
 from refinterp.backends.harness import Harness, Target, build
 from refinterp.backends.harness.hal import dumped_target
+from refinterp.backends.harness.module import needs_its_own_module
+from refinterp.backends.harness.originals import executable_of, original
 from refinterp.backends.pipelines import chosen_pipelines, dump_flags, job_named_in
 from refinterp.backends.runner import Runner
+from refinterp.ir.dataflow import reachable
+from refinterp.ir.program import Form
 from refinterp.verdict import Verdict
 
 _WORTH_HALVING = 5  # jobs; fewer are compiled one by one
@@ -21,6 +27,7 @@ _LARGEST_BATCH = 32
 _SHAPES_DISPATCHES = re.compile(
     r"-+iree-(dispatch-creation|global-opt|preprocessing|opt-data-tiling|opt-level)"
 )
+_NO_EARLY_TILING = "--iree-opt-data-tiling=false"
 _NO_SYMBOLS = "--disable-symbolication"  # naming a stack's frames is slow, and nobody reads a batch's
 
 
@@ -55,14 +62,17 @@ def execute_batched(
         record.jobs += size
         record.failures += sum(any(map(_needs_isolating, calls)) for calls in results)
         outcomes += results
-    return outcomes
+    return [held_to_original(job, calls, compiler, target) for job, calls in zip(jobs, outcomes, strict=True)]
 
 
 def _settle(jobs: Sequence[Job], compiler: Compiler, target: Target, runner: Runner) -> list[list[Outcome]]:
     outcomes: dict[int, list[Outcome]] = {}
     # The compiler links a module's executables into one, of which the runtime loads one target alone.
-    targets = [dumped_target(job.entry) for job in jobs]
-    pending = [[n for n, own in enumerate(targets) if own == one] for one in dict.fromkeys(targets)]
+    kinds = [
+        n if needs_its_own_module(job.entry, target) else dumped_target(job.entry)
+        for n, job in enumerate(jobs)
+    ]
+    pending = [[n for n, own in enumerate(kinds) if own == one] for one in dict.fromkeys(kinds)]
     while pending:
         batch = pending.pop()
         settled, retries = _attempt([jobs[number] for number in batch], compiler, target, runner)
@@ -94,10 +104,8 @@ def _attempt(
         if failure and not alone:
             return settled, _split(live, harness, failure)
         if failure and (retreat := _retreat(jobs[0], harness, failure, compiler, target)):
-            plainer, refused = retreat
-            [outcomes] = _settle(jobs, compiler, plainer, runner)
-            note = f"the compiler refuses {refused}: {failure.message.splitlines()[0]}"
-            return {0: [replace(outcome, notes=(note, *outcome.notes)) for outcome in outcomes]}, []
+            [outcomes] = _settle(jobs, retreat.compiler, retreat.target, runner)
+            return {0: [retreat.applied_to(outcome, failure) for outcome in outcomes]}, []
         pipelines = chosen_pipelines(harness, folder)
         for index in live:
             if failure:
@@ -108,20 +116,59 @@ def _attempt(
             if not alone and any(map(_needs_isolating, results)):
                 retries.append([index])
                 continue
-            settled[index] = [
-                replace(one, notes=(*harness.notes[index], *one.notes), pipelines=pipelines.get(index, ()))
-                for one in results
-            ]
+            settled[index] = [_described(one, harness, index, pipelines.get(index, ())) for one in results]
     return settled, retries
+
+
+def _described(outcome: Outcome, harness: Harness, index: int, pipelines: tuple[str, ...]) -> Outcome:
+    changes = harness.changes[index]
+    return replace(
+        outcome,
+        notes=(*harness.notes[index], *outcome.notes),
+        pipelines=pipelines,
+        instead="it ran " + ", ".join(change.phrase for change in changes) if changes else "",
+        untested=any(change.untested for change in changes),
+    )
+
+
+@dataclass(frozen=True)
+class _Retreat:
+    """Another way to hand a job over."""
+
+    compiler: Compiler
+    target: Target
+    refused: str  # what is wrong with the first way
+    untested: bool = False  # whether this one leaves out what was to be tested
+
+    def applied_to(self, outcome: Outcome, failure: Outcome) -> Outcome:
+        note = f"the compiler refuses {self.refused}: {failure.message.splitlines()[0]}"
+        return replace(outcome, notes=(note, *outcome.notes), untested=outcome.untested or self.untested)
 
 
 def _retreat(
     job: Job, harness: Harness, failure: Outcome, compiler: Compiler, target: Target
-) -> tuple[Target, str] | None:
-    """Another way to hand the job over, and what is wrong with this one, if its failure proves nothing."""
-    configured = dumped_target(job.entry) is not None and "translation_info" in harness.text
-    if configured and failure.verdict is Verdict.COMPILE_ERROR:  # IREE does not take back all that it dumps
-        return replace(target, runs=lambda dumped: False), "the dumped configuration"
+) -> _Retreat | None:
+    """Only where our own wrapping may be what failed. A failure on the user's text stands."""
+    if (
+        "hal.executable.variant" in harness.text
+        and job.entry.form is Form.HAL
+        and ("translation_info" in harness.text or "#iree_encoding." in harness.text)
+        and failure.verdict is Verdict.COMPILE_ERROR
+        and not (executable_of(job.entry) and original(job.entry, target))
+    ):
+        # It is a function that was printed between two passes, or a dump of another release.
+        return _Retreat(
+            compiler, replace(target, runs=lambda dumped: False), "the dumped configuration", True
+        )
+    if (
+        target.is_old
+        and "failed to legalize operation 'flow.tensor.encode'" in failure.message
+        and all(op.name != "flow.tensor.encode" for op in reachable([job.entry.function], job.entry.scopes))
+        and _NO_EARLY_TILING not in compiler.own_flags
+    ):
+        # There the flag takes the encodings off host code, and cannot take them off a dispatch.
+        untiling = replace(compiler, own_flags=overridden(compiler.own_flags, [_NO_EARLY_TILING]))
+        return _Retreat(untiling, target, f"to encode the arguments, so it got {_NO_EARLY_TILING}")
     if (
         harness.inlined[0]
         and failure.verdict is not Verdict.TIMEOUT
@@ -129,7 +176,7 @@ def _retreat(
     ):
         # Such flags leave an executable alone. They reach into this dispatch only through our spelling.
         refused = "the dispatch as flow.dispatch.workgroups, so it got an executable"
-        return replace(target, may_inline=False), refused
+        return _Retreat(compiler, replace(target, may_inline=False), refused)
     return None
 
 

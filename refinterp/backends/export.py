@@ -49,7 +49,7 @@ def reproducer(backend: Backend, entry: Entry, call: Call) -> Reproducer | None:
     """`None` if the backend does not run this entry with IREE's tools."""
     if not isinstance(backend, IreeBackend):
         return None
-    harness = build([Job(entry, (call,))], backend.target)
+    harness = build([Job(entry, (call,))], backend.harness_target)
     return None if harness.refusals else Reproducer(backend, harness.text, harness.invocation(0, 0))
 
 

@@ -38,6 +38,9 @@ _RESERVED = (
     "--version",
 )
 
+# Making a metallib takes Apple's tools. The driver compiles shader source just as well.
+SHADER_SOURCE = "--iree-metal-compile-to-metallib=false"
+
 # By default IREE narrows some of these types. Over the years it has done so in up to three places at once.
 _KEEP_TYPES = tuple(
     f"--iree-{stage}-{change}=false"

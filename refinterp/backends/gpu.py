@@ -6,7 +6,7 @@ from dataclasses import replace
 from refinterp.backends.choice import Choice
 from refinterp.backends.claims import Claims
 from refinterp.backends.compiler import Compiler
-from refinterp.backends.flags import FlagError, device_flags, flag_name, spell
+from refinterp.backends.flags import SHADER_SOURCE, FlagError, device_flags, flag_name, spell
 from refinterp.backends.gpu_devices import Devices, Gpu, find_gpus
 from refinterp.backends.harness import Target
 from refinterp.backends.iree import IreeBackend
@@ -94,8 +94,7 @@ def create_hip(choice: Choice) -> IreeBackend:
 def create_metal(choice: Choice) -> IreeBackend:
     choice.require_preset(())
     toolchain = find_toolchain(choice.toolchain)
-    # Making a metallib takes Apple's tools. The driver compiles shader source just as well.
-    flags = (*device_flags(toolchain, "metal", "metal-spirv"), "--iree-metal-compile-to-metallib=false")
+    flags = (*device_flags(toolchain, "metal", "metal-spirv"), SHADER_SOURCE)
     compiler = Compiler.configure(toolchain, choice, flags)
     runner = NoDevice(
         ("iree-run-module", "--device=metal"), choice.limits, "there is no Metal device", EXPORT_REMEDY

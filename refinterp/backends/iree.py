@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
+from refinterp.backends.as_written import reads
 from refinterp.backends.base import Job, Outcome
 from refinterp.backends.batching import execute_batched
 from refinterp.backends.claims import Claims
@@ -52,5 +54,9 @@ class IreeBackend:
             self.platform, types=types, diagnostics={**_RELEASE_LIMITS, **self.platform.diagnostics}
         )
 
+    @property
+    def harness_target(self) -> Target:
+        return replace(self.target, reads=partial(reads, self.compiler.toolchain))
+
     def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
-        return execute_batched(jobs, self.compiler, self.target, self.runner)
+        return execute_batched(jobs, self.compiler, self.harness_target, self.runner)

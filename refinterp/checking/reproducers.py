@@ -18,6 +18,8 @@ from refinterp.cases.folder import CASE, fill_case, opt_in
 from refinterp.cases.output import InTheWayError, Kind, OutputFolder, Reads, claim_folders
 from refinterp.checking.plan import Plan, call_for
 from refinterp.checking.result import Check
+from refinterp.ir.blobs import blob_section, split_blobs
+from refinterp.ir.program import Entry
 from refinterp.oracle import Reference
 
 FAILURE = Kind("failure", rf"{CASE.files}|{re.escape(SOURCE)}|arg\d+\.npy")
@@ -36,7 +38,7 @@ class Kept:
 
 def keep_failure(check: Check, backend: Backend, flags: Sequence[str], meta: Mapping[str, Any]) -> Kept:
     """Writes to the user's cache, under a name that the same failure will have again."""
-    digest = hashlib.sha256(repr((check.entry.text, check.entry.name, backend.spec, flags)).encode())
+    digest = hashlib.sha256(repr((_as_given(check.entry), check.entry.name, backend.spec, flags)).encode())
     for array in check.inputs:
         digest.update(repr(array.shape).encode() + array.tobytes())
     owned = _free_folder(digest.hexdigest()[:12])
@@ -45,12 +47,28 @@ def keep_failure(check: Check, backend: Backend, flags: Sequence[str], meta: Map
     commands = (check.outcome.commands if check.outcome is not None else ()) or (again,)
     with owned.writing() as draft:
         fill_case(
-            draft, check.entry.text, check.inputs, expected=check.expected, actual=check.actual, meta=meta
+            draft,
+            _as_given(check.entry),
+            check.inputs,
+            expected=check.expected,
+            actual=check.actual,
+            meta=meta,
         )
-        if files := reproducer(backend, check.entry, call_for(check.reference)):
+        if check.outcome is not None and check.outcome.source is not None:
+            (draft / SOURCE).write_text(check.outcome.source, encoding="utf-8")
+        elif files := reproducer(backend, check.entry, call_for(check.reference)):
             files.write(draft)
-            commands = files.commands
+            # The outcome's own compile line has any flag that a second try added.
+            compiled = check.outcome.commands[:1] if check.outcome is not None else ()
+            commands = (*(compiled or files.commands[:1]), files.commands[1])
     return Kept(owned.path, (f"cd {shlex.quote(str(owned.path))}", *commands))
+
+
+def _as_given(entry: Entry) -> str:
+    """An older release may fail only on the user's own spelling."""
+    if entry.written is None or entry.is_narrowed:
+        return entry.text
+    return entry.written + blob_section(split_blobs(entry.text, entry.name)[1])
 
 
 def _free_folder(name: str) -> OutputFolder:
@@ -93,7 +111,7 @@ def export_plan(
             export(backend, plan.entry, call_for(reference), draft)
             expected = [result.data for result in reference.results]
             keys = {**meta, **_meta(reference, backend, flags)}
-            fill_case(draft, plan.entry.text, reference.inputs, expected=expected, meta=keys)
+            fill_case(draft, _as_given(plan.entry), reference.inputs, expected=expected, meta=keys)
     for stale in folders[len(plan.runnable) :] if plan.runnable else ():
         stale.remove()
     return [owned.path for owned in folders[: len(plan.runnable)]]

@@ -16,7 +16,7 @@ from refinterp.interpreter.iteration import each
 from refinterp.interpreter.operands import shaped
 from refinterp.interpreter.tensor import Tensor, tidied
 from refinterp.interpreter.variables import left_in
-from refinterp.ir.nodes import Operation, Value
+from refinterp.ir.nodes import Operation, Symbol, Value
 from refinterp.ir.program import Entry, Form
 from refinterp.ir.types import Array, ShapedType, element_of
 
@@ -90,5 +90,5 @@ def _results(run: Run, entry: Entry, inputs: Sequence[Array]) -> Sequence[Tensor
     return [
         *(value for value in returned if isinstance(value, Tensor)),
         *(run.checked[value] for value in checked),
-        *(left_in(frame, port.variable) for port in entry.results if port.variable),
+        *(left_in(frame, frame.symbol(Symbol((port.name,)))) for port in entry.results if port.variable),
     ]

@@ -54,7 +54,7 @@ def narrowed(entry: Entry) -> Entry:
     for level in reversed(range(depth + 1)):
         scopes[level] = replace(scopes[level], regions=(Region((Block((), ops),)),))
         ops = (scopes[level],)
-    return replace(entry, scopes=tuple(scopes), text=code + blob_section(blobs))
+    return replace(entry, scopes=tuple(scopes), text=code + blob_section(blobs), is_narrowed=True)
 
 
 @lru_cache(maxsize=1)  # the entries of one file come one after another

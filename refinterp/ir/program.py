@@ -42,7 +42,7 @@ class Port:
     access: Access | None = None  # set for a binding; a read-write one is an input and a result
     dynamic_sizes: tuple[Value, ...] = ()  # of a binding: what the dispatch says its `?` sizes are
     default: int | None = None  # of a push constant: what the file's own host code passes
-    variable: Operation | None = None  # of a result that is left in a global or a variable; these come last
+    variable: str | None = None  # of a result that is left in the global `name`: the op that defines it
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,8 @@ class Entry:
     inputs: tuple[Port, ...]
     results: tuple[Port, ...]
     text: str  # the top module, in today's spelling, with its resource blobs
+    written: str | None = None  # the top module in the user's older spelling, with no locations or blobs
+    is_narrowed: bool = False  # whether `text` has lost ops that `written` has
 
     def without_variables(self) -> "Entry":
         """For outputs that hold only what the function returns."""

@@ -29,6 +29,7 @@ class _Module:
     root: Operation
     text: str
     notes: tuple[str, ...]
+    written: str | None = None
 
 
 def load(
@@ -125,7 +126,8 @@ def _read_module(whole: str, origin: Location, supplied: dict[str, memoryview]) 
             if not rows:
                 raise
             changes = "; ".join(f"{row.old} -> {row.new}" for row in rows)
-            return read(code, (f"{origin.file}: upgraded old spellings: {changes}",))
+            module = read(code, (f"{origin.file}: upgraded old spellings: {changes}",))
+            return replace(module, written=masked.restore(_with_elided_resources_apart(plain_code)))
     except ParseError as error:
         raise _syntax_error(error, source, origin) from None
 
@@ -162,7 +164,8 @@ def _program(name: str, modules: list[_Module], skipped: list[InputError]) -> Pr
         skipped += found.refusals
         for position, entry in enumerate(found.entries + found.others):
             seen[entry.name] += 1
-            named = replace(entry, name=f"{entry.name}#{seen[entry.name]}") if seen[entry.name] > 1 else entry
+            number = f"#{seen[entry.name]}" if seen[entry.name] > 1 else ""
+            named = replace(entry, name=entry.name + number, written=module.written)
             (entries if position < len(found.entries) else others).append(named)
     if not entries:
         raise skipped[0] if skipped else InputError(f"{name} holds no function or dispatch to run")

@@ -26,7 +26,7 @@ def written_variables(function: Operation, scopes: Sequence[Operation]) -> Itera
         type_ = variable_type(variable)
         is_mutable = variable.name == "tosa.variable" or "is_mutable" in variable.attributes
         if is_mutable and not isinstance(type_, OpaqueType):
-            yield Port(variable.attributes["sym_name"], type_, None, variable=variable)
+            yield Port(variable.attributes["sym_name"], type_, None, variable=variable.name)
 
 
 def named_variable(access: Operation) -> Symbol:

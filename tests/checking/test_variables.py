@@ -93,6 +93,13 @@ def test_a_global_that_never_gets_a_shape_is_empty(keep, left):
     assert listed(check.actual) == [[1, 2, 3], left]
 
 
+def test_a_global_whose_initial_value_is_made_up_is_judged():
+    (check,) = refinterp.check(ML_PROGRAM.replace("dense<10>", "dense_resource<lost>"), [X], "vmvx")
+    old, new = check.expected
+    assert check.verdict is Verdict.EXACT
+    assert new.tolist() == (old + X).tolist()
+
+
 def test_compare_judges_the_globals_or_says_that_it_did_not():
     assert refinterp.compare(TOSA, [X], {"old": OLD, "total": NEW}).verdict is Verdict.EXACT
     assert refinterp.compare(TOSA, [X], [OLD, OLD]).verdict is Verdict.MISMATCH

@@ -2,6 +2,7 @@
 
 `module` joins the jobs. `functions`, `flow` and `buffers` each keep one form of entry as it was
 written and say how it is called. `caller` writes that call, and `invocation` reads its results.
+`originals` finds the user's own text, for the cases in which the compiler must get that too.
 """
 
 from refinterp.backends.harness.invocation import Invocation, OutputError, Slot

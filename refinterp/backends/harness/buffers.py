@@ -14,7 +14,8 @@ from refinterp.backends.harness.caller import Caller, Tensor
 from refinterp.backends.harness.configuration import strip_configuration
 from refinterp.backends.harness.encodings import tiling_of
 from refinterp.backends.harness.invocation import Window
-from refinterp.backends.harness.subject import Subject
+from refinterp.backends.harness.originals import executable_of, original
+from refinterp.backends.harness.subject import Change, Subject
 from refinterp.backends.harness.subspans import Subspan, binding_arguments, read_subspans, set_apart
 from refinterp.backends.harness.target import Target
 from refinterp.ir.nodes import Value
@@ -26,6 +27,7 @@ from refinterp.ir.types import I8, I32, Access, Array, ShapedType
 _FILLER = 0xA5  # not zero, so that an element which is never written shows
 _ALIGNMENT = 64
 _BYTES = ShapedType((None,), I8)
+_UNTILED = Change("without its encodings", "the encodings were dropped, so its tensors are not tiled")
 
 # The number of a binding, a scalar input, or a push constant that is never loaded.
 _Operand: TypeAlias = int | Port | None
@@ -77,8 +79,9 @@ class _Dispatch:
 def buffer_subject(job: Job, suffix: str, target: Target) -> Subject:
     entry = job.entry
     dumped = hal.dumped_target(entry) if entry.form is Form.HAL else None
-    kept = dumped if dumped and _can_run(target, dumped) else None
-    drop_encodings = ", #iree_encoding." in entry.text and not (kept and _has_known_layouts(entry))
+    fits = dumped is not None and hal.backend_of(dumped) == target.backend and target.runs(dumped)
+    encoded = ", #iree_encoding." in entry.text and _uses_encodings(entry)
+    drop_encodings = encoded and not (fits and _has_known_layouts(entry))
     code = editing.parse(entry, suffix, drop_encodings=drop_encodings)
     editing.discard(code.function, ["sym_visibility"])
     operands = _operands(entry)
@@ -88,9 +91,16 @@ def buffer_subject(job: Job, suffix: str, target: Target) -> Subject:
     export = executables.find_export(code)
     workload = executables.workload_of(entry, code, export)
     name = editing.symbol(editing.name_of(code.function))
-    if kept:
+    changes = [replace(_UNTILED, untested=fits or not dumped)] * drop_encodings
+    unedited = fits and target.is_old and executable_of(entry) and not (notes or changes or suffix)
+    own = original(entry, target) if unedited else None
+    if own:
+        text = own
+        variant = editing.symbol(entry.scopes[-2].attributes["sym_name"])
+        callee = f"{executables.name_of(entry)}::{variant}::{name}"
+    elif dumped and fits and (encoded or not target.is_old):
         count = executables.count_region(export, len(workload), "hal")
-        text = hal.as_dumped(entry, code, subspans, count, kept)
+        text = hal.as_dumped(entry, code, subspans, count, dumped)
         callee = f"{executables.name_of(entry)}::{hal.VARIANT}::{name}"
     else:
         if entry.form is Form.HAL:
@@ -98,19 +108,30 @@ def buffer_subject(job: Job, suffix: str, target: Target) -> Subject:
             operands = [operand for operand in operands if operand is not None]
         hal.take_bindings_as_arguments(code, subspans, sum(isinstance(operand, int) for operand in operands))
         ops = editing.needed_by(code.function)
-        notes += (
-            [f"retargeted from the {hal.backend_of(dumped)} target that it was dumped for"] if dumped else []
-        )
-        notes += strip_configuration(ops, keep_for=None if dumped else target)
+        changes = [
+            *_retargeted(dumped),
+            *strip_configuration(ops, keep_for=None if dumped else target),
+            *changes,
+        ]
         count = executables.count_region(export, len(workload), "stream")
         text = executables.executable("stream", name, count, ops, entry, target)
         callee = f"{executables.name_of(entry)}::{name}"
-    notes += ["the encodings were dropped, so its tensors are not tiled"] * drop_encodings
-    return Subject(text, _Dispatch(entry, callee, workload, operands, subspans).write_call, tuple(notes))
+    dispatch = _Dispatch(entry, callee, workload, operands, subspans)
+    return Subject(text, dispatch.write_call, tuple(notes), changes=tuple(changes), verbatim=bool(own))
 
 
-def _can_run(target: Target, dumped: str) -> bool:
-    return not target.is_old and hal.backend_of(dumped) == target.backend and target.runs(dumped)
+def _retargeted(dumped: str | None) -> list[Change]:
+    if dumped is None:
+        return []
+    backend = hal.backend_of(dumped)
+    return [
+        Change(f"retargeted from {backend}", f"retargeted from the {backend} target that it was dumped for")
+    ]
+
+
+def _uses_encodings(entry: Entry) -> bool:
+    types = (value.type for op in entry.function.walk() for value in op.results)
+    return any(isinstance(t, ShapedType) and (t.encoding or "").startswith("#iree_encoding") for t in types)
 
 
 def _has_known_layouts(entry: Entry) -> bool:

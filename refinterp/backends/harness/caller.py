@@ -114,7 +114,9 @@ class Caller:
     def measured(self, name: str, type_: ShapedType) -> Tensor:
         """The value `name`, with its dynamic sizes read off it."""
         dims = [self.emit(f"arith.constant {dim} : index") for dim in dynamic_dims(type_)]
-        return Tensor(name, type_, tuple(self.emit(f"tensor.dim {name}, {d} : {type_}") for d in dims))
+        return Tensor(
+            name, type_, tuple(self.emit(f"tensor.dim {name}, {d} : {spelled(type_)}") for d in dims)
+        )
 
     def index(self, value: int) -> str:
         return self.scalar(INDEX, np.array(value, np.int64))

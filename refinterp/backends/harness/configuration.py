@@ -5,8 +5,13 @@ from collections.abc import Sequence
 
 from refinterp.backends.harness import editing
 from refinterp.backends.harness.editing import LiveOp
+from refinterp.backends.harness.subject import Change
 from refinterp.backends.harness.target import Target
 
+NEW_PIPELINES = "3.12.0"  # no configuration is read both before this release and from it on
+UNCONFIGURED = Change(
+    "without its configuration", "the dumped configuration was left out, so the backend chose its own"
+)
 _ATTRIBUTES = (
     "translation_info",
     "lowering_config",
@@ -24,14 +29,18 @@ _BACKENDS_BY_MARK = {
 
 def configured_for(text: str, target: Target) -> bool:
     """Whether `target` can read the configuration in `text`, as far as its attributes tell."""
-    return not target.is_old and all(
+    return not target.before(NEW_PIPELINES) and all(
         target.backend in backends for mark, backends in _BACKENDS_BY_MARK.items() if re.search(mark, text)
     )
 
 
-def strip_configuration(ops: Sequence[LiveOp], keep_for: Target | None = None) -> list[str]:
-    """Leave those choices to the compiler again, unless they suit `keep_for`. Gives a note if any went."""
+def strip_configuration(ops: Sequence[LiveOp], keep_for: Target | None = None) -> list[Change]:
+    """Leave those choices to the compiler again, unless they suit `keep_for`. Says so if any went."""
     if keep_for and all(configured_for(editing.printed(op), keep_for) for op in ops):
         return []
     stripped = [editing.discard(inner, _ATTRIBUTES) for op in ops for inner in editing.walk(op)]
-    return ["the dumped configuration was left out, so the backend chose its own"] * any(stripped)
+    return [UNCONFIGURED] * any(stripped)
+
+
+def is_configured(text: str) -> bool:
+    return any(name in text for name in ("translation_info", "lowering_config", "compilation_info"))

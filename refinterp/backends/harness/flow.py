@@ -24,7 +24,6 @@ _TIE_SHAPE = "flow.dispatch.tie_shape"
 class _Dispatch:
     entry: Entry
     workload: list[Value | None]
-    drop_encodings: bool
     opening: str  # the op, up to its workload
     regions: str = ""
 
@@ -58,32 +57,29 @@ class _Dispatch:
 
     def _tensor_type(self, port: Port) -> ShapedType:
         assert isinstance(port.type, ShapedType)
-        encoding = None if self.drop_encodings else port.type.encoding
-        return ShapedType(port.type.shape, port.type.element, encoding=encoding)
+        return ShapedType(port.type.shape, port.type.element, encoding=port.type.encoding)
 
 
 def flow_subject(entry: Entry, suffix: str, target: Target) -> Subject:
-    drop_encodings = ", #iree_encoding." in entry.text and target.is_old
-    code = editing.parse(entry, suffix, drop_encodings=drop_encodings)
+    code = editing.parse(entry, suffix)
     ops = editing.needed_by(code.function)
-    notes = strip_configuration(ops, keep_for=target)
-    notes += [f"the encodings were dropped for {target.release}"] * drop_encodings
+    changes = tuple(strip_configuration(ops, keep_for=target))
     editing.discard(code.function, ["sym_visibility"])
     _tie_shapes(entry, code)
     export = executables.find_export(code)
     workload = executables.workload_of(entry, code, export)
     _put_written_bindings_last(entry, code.function)
     count = executables.count_region(export, len(workload), "flow")
-    dispatch = partial(_Dispatch, entry, workload, drop_encodings)
+    dispatch = partial(_Dispatch, entry, workload)
     altered = executables.loses_casts(entry, target) or _loses_unit_dims(entry)
     if altered and target.may_inline and len(ops) == 1:
         inline = dispatch("flow.dispatch.workgroups", _as_regions(code.function, count))
         caller_name = re.sub(r"\W", "_", f"run_{entry.name}", flags=re.ASCII)
-        return Subject("", inline.write_call, tuple(notes), caller_name, inlined=True)
+        return Subject("", inline.write_call, caller_name=caller_name, inlined=True, changes=changes)
     name = editing.symbol(editing.name_of(code.function))
     text = executables.executable("flow", name, count, ops, entry, target)
     return Subject(
-        text, dispatch(f"flow.dispatch {executables.name_of(entry)}::{name}").write_call, tuple(notes)
+        text, dispatch(f"flow.dispatch {executables.name_of(entry)}::{name}").write_call, changes=changes
     )
 
 

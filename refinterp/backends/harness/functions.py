@@ -12,7 +12,7 @@ from refinterp.backends.harness.caller import Caller, Tensor, dynamic_dims, is_p
 from refinterp.backends.harness.editing import Editable, LiveOp
 from refinterp.backends.harness.executables import nested
 from refinterp.backends.harness.invocation import Invocation, Slot, Window
-from refinterp.backends.harness.subject import Subject
+from refinterp.backends.harness.subject import Change, Subject
 from refinterp.backends.harness.target import RefusedError, Target
 from refinterp.ir.dataflow import children
 from refinterp.ir.program import Entry, Port
@@ -26,6 +26,16 @@ _LOADS = {
     "tosa.variable": "tosa.variable_read",
 }
 _NAMES_A_DEVICE = re.compile(r"#hal\.device\.(?:target|alias|affinity|promise|select)")
+_STEERING = ("hal.", "stream.", "iree", "util.", "tosa.target_env")
+_UNPINNED = Change(
+    "on other devices than it names", "the devices that the module names were replaced by the backend's"
+)
+_UNSTEERED = Change("without its module's attributes", "the module's own attributes were left out")
+
+
+def steers_the_compiler(entry: Entry) -> bool:
+    """Whether the module has attributes that IREE reads. A function that is printed alone loses them."""
+    return any(name.startswith(_STEERING) for scope in entry.scopes for name in scope.attributes)
 
 
 def needs_no_caller(job: Job, target: Target) -> bool:
@@ -65,13 +75,14 @@ def direct_invocation(entry: Entry, call: Call, suffix: str) -> Invocation:
 
 
 def function_subject(entry: Entry, suffix: str, target: Target, *, public: bool) -> Subject:
-    encoded = any(isinstance(p.type, ShapedType) and p.type.encoding for p in (*entry.inputs, *entry.results))
-    code = editing.parse(entry, suffix, drop_encodings=encoded)
-    notes = ["the encodings were dropped, since no caller can pass an encoded tensor"] if encoded else []
+    code = editing.parse(entry, suffix)
+    changes = []
     _return_observed_values(entry, code)
     if _NAMES_A_DEVICE.search(entry.text):
         _unpin_devices(code)
-        notes.append("the devices that the module names were replaced by the backend's")
+        changes.append(_UNPINNED)
+    elif steers_the_compiler(entry):
+        changes.append(_UNSTEERED)
     signature = code.function.attributes["function_type"].value
     parameters, results = [str(t) for t in signature.inputs], [str(t) for t in signature.results]
     ops = editing.needed_by(code.function)
@@ -83,7 +94,7 @@ def function_subject(entry: Entry, suffix: str, target: Target, *, public: bool)
     text = "\n".join(
         [*map(editing.printed, ops), *(_getter(port, target) for port in entry.results if port.variable)]
     )
-    return Subject(text, partial(_write_call, entry, callee, parameters, results), tuple(notes))
+    return Subject(text, partial(_write_call, entry, callee, parameters, results), changes=tuple(changes))
 
 
 def can_read_variables(target: Target) -> bool:
@@ -95,7 +106,7 @@ def _getter(port: Port, target: Target) -> str:
     """Reads a variable. Were it inlined, the compiler would pass the value on, and never have to store it."""
     assert port.variable
     body, type_ = Caller(target), port.type
-    name = body.emit(f"{_LOADS[port.variable.name]} {editing.symbol(port.name)} : {type_}")
+    name = body.emit(f"{_LOADS[port.variable]} {editing.symbol(port.name)} : {type_}")
     if isinstance(type_, ShapedType):  # older releases lose the size of a tensor that a call returns
         name = body.emit(f"hal.tensor.export {name} : {body.measured(name, type_).sized_type} -> {_VIEW}")
     returned = _getter_type(port)
@@ -207,7 +218,7 @@ def _write_call(
 def _tensor_type(type_: ShapedType) -> ShapedType:
     if type_.container != "tensor" or not type_.ranked:
         raise RefusedError(f"IREE cannot pass a {spelled(type_)} to or from a function")
-    return ShapedType(type_.shape, type_.element)
+    return ShapedType(type_.shape, type_.element, encoding=type_.encoding)
 
 
 def _imported(caller: Caller, view: str, type_: ShapedType) -> Tensor:

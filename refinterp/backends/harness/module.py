@@ -3,20 +3,25 @@
 import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from refinterp.backends.base import Call, Job
 from refinterp.backends.harness import editing, functions
 from refinterp.backends.harness.buffers import buffer_subject
 from refinterp.backends.harness.caller import Caller
+from refinterp.backends.harness.configuration import NEW_PIPELINES, UNCONFIGURED, is_configured
 from refinterp.backends.harness.flow import flow_subject
+from refinterp.backends.harness.hal import backend_of, dumped_target
 from refinterp.backends.harness.invocation import Invocation
-from refinterp.backends.harness.subject import Subject
+from refinterp.backends.harness.originals import executable_of, original
+from refinterp.backends.harness.subject import Change, Subject
 from refinterp.backends.harness.target import RefusedError, Target
 from refinterp.ir.parser import mlir_context
-from refinterp.ir.program import Form
+from refinterp.ir.program import Entry, Form
 from refinterp.ir.spellings import downgrade
+
+_RESPELLED = Change("respelled", "it needs a caller, so its ops were put into today's spelling and back")
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Harness:
     first_lines: tuple[int, ...]  # of each job, and then the line after the last
     invocations: tuple[tuple[Invocation, ...], ...]
     inlined: tuple[bool, ...]  # for each job: whether we rewrote it as `flow.dispatch.workgroups`
+    changes: tuple[tuple[Change, ...], ...]  # for each job
 
     def invocation(self, job: int, call: int) -> Invocation:
         return self.invocations[job][call]
@@ -43,6 +49,7 @@ class _Piece:
     invocations: tuple[Invocation, ...] = ()
     notes: tuple[str, ...] = ()
     inlined: bool = False
+    changes: tuple[Change, ...] = ()
 
 
 def build(jobs: Sequence[Job], target: Target) -> Harness:
@@ -54,16 +61,28 @@ def build(jobs: Sequence[Job], target: Target) -> Harness:
             except RefusedError as refusal:
                 pieces.append(_Piece())
                 refusals[number] = str(refusal)
-    texts = [downgrade(piece.text, target.release) if target.release else piece.text for piece in pieces]
-    texts = [text if text.endswith("\n") else text + "\n" for text in texts]
+    texts = [piece.text if piece.text.endswith("\n") else piece.text + "\n" for piece in pieces]
     return Harness(
         "".join(texts),
-        tuple(piece.notes for piece in pieces),
+        tuple((*piece.notes, *(change.note for change in piece.changes)) for piece in pieces),
         refusals,
         tuple(accumulate((text.count("\n") for text in texts), initial=1)),
         tuple(piece.invocations for piece in pieces),
         tuple(piece.inlined for piece in pieces),
+        tuple(piece.changes for piece in pieces),
     )
+
+
+def needs_its_own_module(entry: Entry, target: Target) -> bool:
+    """Whether sharing one could keep the compiler from getting the user's own text."""
+    if entry.form is not Form.FUNCTION:
+        return target.is_old and executable_of(entry) is not None
+    return functions.steers_the_compiler(entry) or _may_read_it_unchanged(entry, target)
+
+
+def _may_read_it_unchanged(entry: Entry, target: Target) -> bool:
+    """Whether the way through today's spelling could lose something that the release has."""
+    return target.is_old and (entry.written is not None or is_configured(entry.text))
 
 
 def _piece(job: Job, suffix: str, target: Target) -> _Piece:
@@ -75,15 +94,39 @@ def _piece(job: Job, suffix: str, target: Target) -> _Piece:
     if entry.form is Form.FUNCTION and functions.needs_no_caller(job, target):
         invocations = tuple(functions.direct_invocation(entry, c, suffix) for c in job.calls)
         if not suffix and functions.stands_alone(entry):
-            return _Piece(entry.text, invocations)
-        subject = functions.function_subject(entry, suffix, target, public=True)
-        text = subject.text
+            if _may_read_it_unchanged(entry, target) and (own := original(entry, target)):
+                return _Piece(own, invocations)
+            return _respelled(_Piece(entry.text, invocations), entry, target)
+        subject, callers = functions.function_subject(entry, suffix, target, public=True), ""
     else:
         subject = _subject(job, suffix, target)
-        text, invocations = _with_callers(subject, job, suffix, target)
-    text = editing.with_symbols_suffixed(text, suffix, keep=target.devices or ())
+        callers, invocations = _callers(subject, job, suffix, target)
+    if subject.verbatim:
+        return _Piece(f"{subject.text}\n{_spelled_for(target, callers)}", invocations)
+    text = editing.with_symbols_suffixed(f"{subject.text}\n{callers}", suffix, keep=target.devices or ())
     text = f"{text}\n{editing.blobs_for(text, entry, suffix)}"
-    return _Piece(text, invocations, subject.notes, subject.inlined)
+    return _respelled(
+        _Piece(text, invocations, subject.notes, subject.inlined, subject.changes), entry, target
+    )
+
+
+def _spelled_for(target: Target, text: str) -> str:
+    return downgrade(text, target.release) if target.release else text
+
+
+def _respelled(piece: _Piece, entry: Entry, target: Target) -> _Piece:
+    """`piece` in the release's spelling, with what the way there has lost among its changes."""
+    text, changes = _spelled_for(target, piece.text), list(piece.changes)
+    if entry.written and is_configured(entry.written) and not is_configured(entry.text):
+        # Only a release of its own age could test it, and only if it is for this backend.
+        dumped = dumped_target(entry)
+        is_for_it = backend_of(dumped) == target.backend if dumped else entry.form is not Form.HAL
+        changes.append(replace(UNCONFIGURED, untested=is_for_it and target.before(NEW_PIPELINES)))
+    elif is_configured(piece.text) and not is_configured(text):
+        changes.append(UNCONFIGURED)
+    elif entry.written and target.is_old and not changes and original(entry, target):
+        changes.append(_RESPELLED)
+    return replace(piece, text=text, changes=tuple(changes))
 
 
 def _subject(job: Job, suffix: str, target: Target) -> Subject:
@@ -96,9 +139,7 @@ def _subject(job: Job, suffix: str, target: Target) -> Subject:
             return buffer_subject(job, suffix, target)
 
 
-def _with_callers(
-    subject: Subject, job: Job, suffix: str, target: Target
-) -> tuple[str, tuple[Invocation, ...]]:
+def _callers(subject: Subject, job: Job, suffix: str, target: Target) -> tuple[str, tuple[Invocation, ...]]:
     """Calls share a function, unless they must be passed differently: one has an empty result, say."""
     stem = subject.caller_name
     while re.search(rf"@{stem}\d*\b", subject.text):
@@ -111,4 +152,4 @@ def _with_callers(
         name = names.setdefault(caller.definition(), f"{stem}{len(names) or ''}")
         invocations.append(caller.invocation(name + suffix))
     callers = [f"func.func @{name}{definition}" for definition, name in names.items()]
-    return "\n".join([subject.text, *callers]), tuple(invocations)
+    return "\n".join(callers), tuple(invocations)

@@ -8,6 +8,15 @@ from refinterp.backends.harness.caller import Caller
 
 
 @dataclass(frozen=True)
+class Change:
+    """A way in which the compiler gets other code than the user gave."""
+
+    phrase: str  # for the verdict's own line, after "ran"
+    note: str
+    untested: bool = False  # whether this backend could have tested what went, so that no pass is earned
+
+
+@dataclass(frozen=True)
 class Subject:
     """The code under test, as private top-level ops, and the way to call it."""
 
@@ -16,3 +25,5 @@ class Subject:
     notes: tuple[str, ...] = ()
     caller_name: str = "run"  # the compiler names the dispatches in a function after it
     inlined: bool = False  # whether a dispatch was rewritten as `flow.dispatch.workgroups`
+    changes: tuple[Change, ...] = ()
+    verbatim: bool = False  # whether `text` is the user's own, which the release reads as it is

@@ -11,7 +11,7 @@ class RefusedError(Exception):
     """IREE has no way to be handed this entry. That is a known limit, and not a finding."""
 
 
-def _never(executable_target: str) -> bool:
+def _never(text: str) -> bool:
     return False
 
 
@@ -22,6 +22,7 @@ class Target:
     runs: Callable[[str], bool] = _never  # whether the device runs code for this target of `backend`
     devices: tuple[str, str] | None = None  # the arguments are on the first, the work is on the second
     may_inline: bool = True  # whether a dispatch may be written as `flow.dispatch.workgroups`
+    reads: Callable[[str], bool] = _never  # whether an older release may be given this text of the user's
 
     def before(self, release: str) -> bool:
         return self.release is not None and release_order(self.release) < release_order(release)

@@ -22,12 +22,13 @@ TABLE: tuple[Spelling, ...] = tuple(
 
 def upgrade_code(code: str) -> tuple[str, list[Spelling]]:
     """Masked code in today's spelling, and the rows that changed it."""
-    used = []
+    upgraded, used = code, []
     for row in TABLE:
-        if row.up and (upgraded := row.up(code)) != code:
-            code = upgraded
+        if row.up and (respelled := row.up(upgraded)) != upgraded:
+            upgraded = respelled
             used.append(row)
-    return code, used
+    # Where nothing else is old, a target that does not parse is a mistake.
+    return (code, []) if used == [tuning.STALE_TARGETS] else (upgraded, used)
 
 
 def downgrade(text: str, release: str) -> str:

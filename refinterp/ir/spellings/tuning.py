@@ -1,6 +1,7 @@
 """Rows for attributes that only tune or describe a code generator. They change often and mean nothing.
 
-So they are not translated: those that no longer parse are dropped, and the compiler chooses anew.
+So they are not translated: those of an older release are dropped, and the compiler chooses anew. One in
+today's spelling that does not parse is a mistake, and stays.
 """
 
 import re
@@ -15,6 +16,13 @@ _SCHEDULE = r"lowering[._]config|translation[._]info|compilation[._]info"
 _TARGET = (
     r"iree\.gpu\.target|iree_codegen\.target_info|spirv\.target_env|spv\.target_env|(?:iree\.)?encoding"
     r"(?:\.resolver)?|mma_intrinsics|hal\.device\.targets|hal\.interface\.bindings"
+)
+# Before 3.12.0 a pipeline was a bare name. The others are older still.
+_OLD_SCHEDULE = re.compile(
+    r"""translation_info\s*(?:=\s*)?<\s*(?:pipeline\s*=\s*)?[A-Z"]
+    | (?:lowering\.config|(?:translation|compilation)\.info)\b
+    | lowering_config\s*(?:=\s*)?<[^<>]*native_vector_size""",
+    re.VERBOSE,
 )
 _TUNING_ALIAS = r"#[\w$.-]+\s*=\s*(#(?:iree_codegen|iree_cpu|iree_gpu|hal\.device)\.\w+)"
 
@@ -60,6 +68,8 @@ def _drop(keys: str, code: str) -> str:
 
 def _drop_stale_schedules(code: str) -> str:
     """All go together: a tiling means nothing without its pipeline."""
+    if not _OLD_SCHEDULE.search(code):
+        return code
     definitions = [text for text in aliases_in(code).values() if text.startswith("#iree_codegen.")]
     is_stale = _stale(code, _SCHEDULE) or not all(_parses(text, {}) for text in definitions)
     return _drop(_SCHEDULE, code) if is_stale else code
@@ -80,11 +90,12 @@ def _drop_unused_aliases(code: str) -> str:
     return code
 
 
+STALE_TARGETS = Spelling("target descriptions that no longer parse", "dropped", "3.12.0", _drop_stale_targets)
 ROWS = (
     Spelling(
         "no resolver", "iree.encoding.resolver", "3.6.0", None, partial(_drop, r"iree\.encoding\.resolver")
     ),
-    Spelling("target descriptions that no longer parse", "dropped", "3.12.0", _drop_stale_targets),
+    STALE_TARGETS,
     Spelling(
         "lowering_config and translation_info of older pipelines",
         "dropped",

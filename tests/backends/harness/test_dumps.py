@@ -1,6 +1,5 @@
 """Files that the real compiler dumps for one target run on any, with numpy giving the answers."""
 
-import re
 import subprocess
 
 import numpy as np
@@ -69,13 +68,6 @@ def test_a_benchmark_keeps_its_configuration_on_its_own_backend(tmp_path):
     assert "configuration" in assert_multiplies(job, "vulkan")
 
 
-def test_a_configuration_that_the_compiler_refuses_is_left_out_with_a_note(tmp_path):
-    entry = matmul_job(dumped(STATIC, CPU, "benchmarks", tmp_path)).entry
-    gpu_pipeline = "#iree_gpu.pipeline<TileAndFuse>"
-    job = matmul_job(load(re.sub(r"#iree_cpu\.pipeline<\w+>", gpu_pipeline, entry.text)).entries)
-    assert "refuses the dumped configuration" in assert_multiplies(job, "llvm-cpu")
-
-
 def test_a_gpu_benchmark_runs_on_the_cpu(tmp_path):
     job = matmul_job(dumped(STATIC, CUDA, "benchmarks", tmp_path))
     assert "retargeted" in assert_multiplies(job, "llvm-cpu")
@@ -94,7 +86,7 @@ def test_a_flow_dispatch_with_encoded_bindings_takes_logical_tensors(spec):
     program = load(subprocess.run(command, input=DYNAMIC.encode(), check=True, capture_output=True).stdout)
     job = matmul_job(program.others)
     assert job.entry.inputs[0].type.encoding
-    assert_multiplies(job, spec)
+    assert "dropped" not in assert_multiplies(job, spec)
 
 
 def test_a_tiling_is_the_layout_of_linalg_pack():
