@@ -14,7 +14,9 @@ import numpy as np
 from refinterp.errors import LimitError, UndefinedBehaviorError, UnsupportedOpError
 from refinterp.interpreter.executions import Execution, Order
 from refinterp.interpreter.memory_limit import Ceiling, Ledger, keep_blocks_in_the_heap, under
+from refinterp.interpreter.races import Overtaken, Watch
 from refinterp.interpreter.targets import Accuracy, Liberty
+from refinterp.interpreter.threads import ALONE, Launch, Threads
 from refinterp.ir.nodes import Location, Operation, Value
 from refinterp.ir.types import Array, ElementType
 
@@ -76,6 +78,10 @@ class Run:
     schedules: dict[Any, Any] = field(default_factory=dict)  # the evaluator's cache
     memory: Ledger = field(default_factory=Ledger)
     active: Array | None = None  # the lanes that take the branch being evaluated; None is all
+    threads: Threads = ALONE
+    overtaken: Overtaken = field(default_factory=dict)  # see `Watch`
+    regions: int = 0  # how many parallel ones have begun
+    launch: Launch = field(default_factory=Launch)  # of the dispatch that is running
     steps: int = 0
     wide_index: bool = False
     sums: bool = False  # whether a float sum has had an order to choose
@@ -165,6 +171,19 @@ class Run:
             yield
         finally:
             self.settings = settings
+
+    def watch(self, *, of_threads: bool) -> Watch:
+        """For a parallel region that begins."""
+        self.regions += 1
+        return Watch(self.regions, self.overtaken, of_threads)
+
+    @contextmanager
+    def among(self, threads: Threads) -> Iterator[None]:
+        outer, self.threads = self.threads, threads
+        try:
+            yield
+        finally:
+            self.threads = outer
 
     @contextmanager
     def only(self, lanes: Array) -> Iterator[None]:

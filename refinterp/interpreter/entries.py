@@ -11,14 +11,16 @@ from refinterp.interpreter.admission import admit
 from refinterp.interpreter.buffers import Binding
 from refinterp.interpreter.context import Cause, Run, Settings, running
 from refinterp.interpreter.convert import as_stored
+from refinterp.interpreter.dispatching import dispatch
 from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.iteration import each
 from refinterp.interpreter.operands import shaped
+from refinterp.interpreter.races import Overtaken
 from refinterp.interpreter.tensor import Tensor, tidied
 from refinterp.interpreter.variables import left_in
 from refinterp.ir.nodes import Operation, Symbol, Value
 from refinterp.ir.program import Entry, Form
-from refinterp.ir.types import Array, ShapedType, element_of
+from refinterp.ir.types import Access, Array, ShapedType, element_of
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,18 @@ class Evaluation:
 
 def evaluate(entry: Entry, inputs: Sequence[Array], settings: Settings = Settings()) -> Evaluation:  # noqa: B008
     """`inputs` are native arrays, one for each of the entry's."""
-    with running(Run(settings, entry.function)) as run:
+    overtaken: Overtaken = {}
+    evaluation = _evaluated(Run(settings, entry.function, overtaken=overtaken), entry, inputs)
+    if overtaken:  # some reads were made too early to know that they race
+        evaluation = _evaluated(Run(settings, entry.function, overtaken=overtaken), entry, inputs)
+    return evaluation
+
+
+def _evaluated(run: Run, entry: Entry, inputs: Sequence[Array]) -> Evaluation:
+    with running(run):
         admit(entry.function, entry.scopes)
         try:
-            with settings.limited(lambda: f"{run.op.location}: {run.op.name}"):
+            with run.settings.limited(lambda: f"{run.op.location}: {run.op.name}"):
                 stored = tuple(map(_stored, _results(run, entry, inputs)))
         except RecursionError:
             raise LimitError(f"{run.op.location}: calls and regions are nested too deeply") from None
@@ -72,18 +82,22 @@ def _results(run: Run, entry: Entry, inputs: Sequence[Array]) -> Sequence[Tensor
     for port, array in zip(entry.inputs, inputs, strict=True):
         tensor = Tensor(element_of(port.type), np.asarray(array))
         run.memory.note(tensor.data)
-        given[port.value] = tensor if port.access is None else Binding(tensor)
+        given[port.value] = (
+            tensor if port.access is None else Binding(tensor, read_only=port.access is Access.READ)
+        )
     for port in entry.results:
         if port.access is not None:
             given.setdefault(port.value, Binding())
+    given |= {alias: port.value for port in (*entry.inputs, *entry.results) for alias in port.aliases}
     run.hold(0)
     run.interface = given
 
     arguments = [given.get(argument) for argument in entry.function.regions[0].blocks[0].arguments]
     frame = Frame(entry.scopes)
-    returned = frame.call(entry.function, arguments)
     if entry.form is not Form.FUNCTION:
+        dispatch(frame, entry.function, (), arguments)
         return [given[port.value].contents(shaped(port.type)) for port in entry.results]
+    returned = frame.call(entry.function, arguments)
     checked = [port.value for port in entry.results if port.value is not None]
     if skipped := [value for value in checked if value not in run.checked]:
         run.unsupported(f"a branch that skips the check of %{skipped[0].name}")

@@ -1,8 +1,10 @@
 """Runs blocks of ops: looks each one up, checks its shapes, and frees values after their last use."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +13,25 @@ from refinterp.errors import LimitError, UnsupportedOpError
 from refinterp.interpreter import iteration, registry
 from refinterp.interpreter.context import Run, current
 from refinterp.interpreter.iteration import blockwise
+from refinterp.interpreter.lockstep import (
+    DivergenceError,
+    Part,
+    Ragged,
+    Varying,
+    lifted,
+    lowered,
+    merged,
+    one_by_one,
+    pick,
+    varies,
+)
 from refinterp.interpreter.memory_limit import WORTH_COUNTING
 from refinterp.interpreter.operands import same_shape
-from refinterp.interpreter.registry import Definition, Kind
+from refinterp.interpreter.registry import Definition, Differing, Kind
 from refinterp.interpreter.tensor import Tensor, stack
-from refinterp.ir.dataflow import lookup
+from refinterp.ir.dataflow import captured, escaping, lookup
 from refinterp.ir.nodes import Block, Operation, Region, Symbol, Value
-from refinterp.ir.types import ShapedType
+from refinterp.ir.types import Array, IntType, ShapedType
 
 MAX_CALL_DEPTH = 64
 
@@ -29,6 +43,12 @@ class Jump(NamedTuple):
     arguments: Sequence[Any]
 
 
+class _Fork(NamedTuple):
+    """What a branch gives if lanes go different ways."""
+
+    ways: Sequence[tuple[Array, Jump]]
+
+
 class _Nested(dict[Value, Any]):
     """The values of a body, over those of the frame around it."""
 
@@ -37,6 +57,17 @@ class _Nested(dict[Value, Any]):
 
     def __missing__(self, value: Value) -> Any:
         return self._outer[value]
+
+
+class _Picked(dict[Value, Any]):
+    """The values of some lanes, taken from those of all as they are needed."""
+
+    def __init__(self, outer: dict[Value, Any], picking: Callable[[Any], Any]) -> None:
+        self._outer, self._picking = outer, picking
+
+    def __missing__(self, value: Value) -> Any:
+        self[value] = self._picking(self._outer[value])
+        return self[value]
 
 
 class _Scheduled(NamedTuple):
@@ -72,6 +103,17 @@ class Frame:
         values = _Nested(self.values)
         return Frame(self.scopes, values, self.callers, self.recursion, True, loop_index or self.loop_index)
 
+    def picking(self, convert: Callable[[Any], Any]) -> "Frame":
+        """A frame for other lanes, which see each of this one's values through `convert`."""
+        return replace(self, values=_Picked(self.values, convert))
+
+    @contextmanager
+    def among(self, lanes: Array) -> Iterator["Frame"]:
+        """Only these lanes run, in the frame that this gives."""
+        run = current()
+        with run.among(run.threads.pick(lanes)):
+            yield self.picking(lambda value: pick(value, lanes))
+
     def symbol(self, symbol: Symbol) -> Operation:
         found = lookup(symbol, self.scopes)
         if found is None:
@@ -97,23 +139,48 @@ class Frame:
     def run(self, region: Region, arguments: Sequence[Any] = ()) -> Sequence[Any]:
         """What the region's terminator gives."""
         results = self._run_block(region, 0, arguments)
-        if not isinstance(results, Jump):
+        if not isinstance(results, Jump | _Fork):
             return results
         visited, laps = {0}, current().laps()
-        while isinstance(results, Jump):
-            if results.block in visited:
+        everyone = np.arange(1 if self.in_body else current().threads.count)
+        waiting: defaultdict[int, list[Part]] = defaultdict(list)
+        lanes = everyone
+        while True:
+            ways = results.ways if isinstance(results, _Fork) else [(slice(None), results)]
+            for taking, jump in ways:
+                block, values = jump if isinstance(jump, Jump) else (len(region.blocks), jump)
+                waiting[block].append((lanes[taking], values))
+            # The earliest block goes first, so lanes that have left a loop or a branch wait for the others.
+            arrivals = waiting.pop(block := min(waiting))
+            lanes, arguments = _together(arrivals)
+            if block == len(region.blocks):
+                return arguments
+            if block in visited:
                 next(laps)
-            visited.add(results.block)
-            results = self._run_block(region, *results)
+            visited.add(block)
+            if len(lanes) == len(everyone):
+                results = self._run_block(region, block, arguments)
+            else:
+                results = self._run_block_among(
+                    lanes, np.setdiff1d(everyone, lanes), region, block, arguments
+                )
+
+    def _run_block_among(
+        self, lanes: Array, others: Array, region: Region, position: int, arguments: Sequence[Any]
+    ) -> Sequence[Any]:
+        with self.among(lanes) as frame:
+            results = frame._run_block(region, position, arguments)
+        for value in escaping(region, region.blocks[position]):
+            new = frame.values[value]
+            old = pick(self.values[value], others) if value in self.values else pick(new, np.zeros(1, int))
+            self.values[value] = merged([(lanes, new), (others, old)])
         return results
 
     def _run_block(self, region: Region, position: int, arguments: Sequence[Any]) -> Sequence[Any]:
         block, schedules = region.blocks[position], current().schedules
         self.values.update(zip(block.arguments, arguments, strict=True))
         if block not in schedules:
-            # With several blocks, a later one may use any value.
-            kept = {v for op in block.operations for v in op.results} if len(region.blocks) > 1 else ()
-            schedules[block] = _schedule(block.operations, kept)
+            schedules[block] = _schedule(block.operations, escaping(region, block))
         return self._follow(schedules[block])
 
     def evaluate(self, ops: Sequence[Operation], keep: Collection[Value] = ()) -> None:
@@ -147,6 +214,45 @@ class Frame:
         return self._apply(run, run.schedules[op], operands)
 
     def _apply(self, run: Run, step: _Scheduled, operands: Sequence[Any]) -> Sequence[Any]:
+        if run.threads.count == 1 or self.in_body:
+            return self._call(run, step, operands)
+        parent = run.op
+        try:
+            return self._in_lockstep(run, step, operands)
+        except DivergenceError as divergence:
+            run.op, groups = parent, divergence.groups
+        run.step(len(groups))
+        each = []
+        for lanes in groups:
+            with self.among(lanes) as frame:
+                each.append((lanes, frame._apply(run, step, [pick(x, lanes) for x in operands])))
+        if step.op.successors:
+            return _Fork([(lanes, jump) for lanes, jump in each if isinstance(jump, Jump)])
+        return _together(each)[1] if step.op.results else ()
+
+    def _in_lockstep(self, run: Run, step: _Scheduled, operands: Sequence[Any]) -> Sequence[Any]:
+        op, definition = step.op, step.definition
+        if definition.differing is Differing.PASSES:
+            return self._call(run, step, operands)
+        varying = [x for x in (*operands, *(self.values[v] for v in captured(op))) if varies(x)]
+        for ragged in (x for x in varying if isinstance(x, Ragged)):
+            raise DivergenceError(ragged.which)
+        if not varying or definition.differing is Differing.TAKES:
+            return self._call(run, step, operands)
+        scalars = all(isinstance(x, Varying) and not x.shape for x in varying)
+        if definition.kind is Kind.ELEMENTWISE and _of_one_shape(operands):
+            rank = max(len(x.shape) for x in operands)
+            arguments = [lifted(x).reshape((-1, *(x.shape or (1,) * rank))) for x in operands]
+        elif definition.kind is Kind.LANES and scalars and not op.regions and not step.shaped:
+            arguments = [lifted(x) if isinstance(x, Varying) else x for x in operands]
+        elif scalars and all(isinstance(x.type, IntType) for x in varying):
+            varying[0].item()
+        else:
+            one_by_one()
+        results = self._call(run, step._replace(whole_elementwise=False, shaped=()), arguments)
+        return [lowered(x) if x.shape else x for x in results]
+
+    def _call(self, run: Run, step: _Scheduled, operands: Sequence[Any]) -> Sequence[Any]:
         op, handler = step.op, step.definition.handler
         parent, run.op = run.op, op
         if step.whole_elementwise:
@@ -158,13 +264,14 @@ class Frame:
         else:
             results = _several(handler(op, *operands))
         for position, type_ in step.shaped:
-            if (shape := results[position].shape) != type_.shape and not type_.admits(shape):
+            shape = getattr(results[position], "shape", type_.shape)  # a `Ragged` has none
+            if shape != type_.shape and not type_.admits(shape):  # type: ignore[arg-type]
                 run.undefined(f"the result has shape {list(shape)}, but its type is {type_}")
         run.op = parent
         return results
 
     def _observed(self, run: Run, op: Operation, results: Sequence[Any]) -> Sequence[Any]:
-        for result in results:
+        for result in (x.stacked if isinstance(x, Varying) else x for x in results):
             # A `Patched` tensor's canvas has been counted.
             if type(result) is Tensor and result.data.nbytes >= WORTH_COUNTING:
                 for array in result.arrays():
@@ -172,9 +279,24 @@ class Frame:
                 parent, run.op = run.op, op
                 run.hold(0)
                 run.op = parent
-        if run.settings.trace is not None:
+        if run.settings.trace is not None and run.threads.count == 1:
             run.settings.trace(op, results)
         return results
+
+
+def _of_one_shape(operands: Sequence[Any]) -> bool:
+    """But for scalars, such as the condition of a `select`."""
+    return (
+        all(isinstance(x, Tensor | Varying) for x in operands) and len({x.shape for x in operands} - {()}) < 2
+    )
+
+
+def _together(parts: Sequence[Part]) -> tuple[Array, Sequence[Any]]:
+    """Groups of lanes with several values each, as one group."""
+    if len(parts) == 1:
+        return parts[0]
+    columns = zip(*([(lanes, x) for x in values] for lanes, values in parts), strict=True)
+    return np.sort(np.concatenate([lanes for lanes, _ in parts])), list(map(merged, columns))
 
 
 def _several(results: Any) -> Sequence[Any]:

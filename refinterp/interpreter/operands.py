@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from refinterp.errors import InputError
 from refinterp.interpreter import floats, ints
 from refinterp.interpreter.context import current
+from refinterp.interpreter.lockstep import AnyOperand
 from refinterp.interpreter.tensor import Tensor, bounds_of, derived
 from refinterp.ir.nodes import DYNAMIC, Dense, MissingResource, Operation
 from refinterp.ir.types import ComplexType, ElementType, FloatType, ShapedType, Type, element_of
@@ -82,15 +83,19 @@ def sliced_shape(shape: Sequence[int], where: Sequence[slice]) -> tuple[int, ...
 
 def rank_reduced(op: Operation, sizes: Sequence[int], type_: ShapedType) -> tuple[int, ...]:
     """The sizes of a slice, without the unit ones that `type_` leaves out."""
-    if len(sizes) == len(type_.shape):
-        return tuple(sizes)
+    return tuple([sizes[dim] for dim in kept_dims(op, len(sizes), type_)])
+
+
+def kept_dims(op: Operation, rank: int, type_: ShapedType) -> Sequence[int]:
+    if rank == len(type_.shape):
+        return range(rank)
     kept: list[int] = []
-    for position, (static, size) in enumerate(zip(op.attributes["static_sizes"], sizes, strict=True)):
-        spare = len(sizes) - position > len(type_.shape) - len(kept)
+    for position, static in enumerate([*op.attributes["static_sizes"], *[DYNAMIC] * rank][:rank]):
+        spare = rank - position > len(type_.shape) - len(kept)
         wanted = len(kept) < len(type_.shape) and type_.shape[len(kept)] == 1
         if not (spare and static == 1 and not wanted):
-            kept.append(size)
-    return tuple(kept)
+            kept.append(position)
+    return kept
 
 
 def same_shape(*tensors: Tensor) -> None:
@@ -98,21 +103,21 @@ def same_shape(*tensors: Tensor) -> None:
         current().undefined(f"the operands' shapes differ: {', '.join(str(list(x.shape)) for x in tensors)}")
 
 
-def fitted(source: Tensor, shape: Sequence[int]) -> Tensor:
+def fitted(source: AnyOperand, shape: Sequence[int]) -> AnyOperand:
     """`source` as a slice of `shape`, which may have more unit sizes."""
     if source.shape == shape:
         return source
     if [size for size in source.shape if size != 1] != [size for size in shape if size != 1]:
         current().undefined(f"the source has shape {list(source.shape)}, but the slice has {list(shape)}")
-    return source.reshape(shape)
+    return cast(AnyOperand, source.reshape(shape))
 
 
-def reshaped(source: Tensor, shape: Sequence[int]) -> Tensor:
-    if math.prod(shape) != source.data.size or min(shape, default=0) < 0:
+def reshaped(source: AnyOperand, shape: Sequence[int]) -> AnyOperand:
+    if math.prod(shape) != source.size or min(shape, default=0) < 0:
         current().undefined(f"shape {list(source.shape)} cannot be reshaped to {list(shape)}")
-    if source.data.size == 0:  # its other sizes may then be anything
+    if source.size == 0:  # its other sizes may then be anything
         current().reserve(shape, source.type)
-    return source.reshape(shape)
+    return cast(AnyOperand, source.reshape(shape))
 
 
 def constant_of(attribute: Any, type_: Type) -> Tensor:

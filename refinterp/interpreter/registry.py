@@ -20,6 +20,14 @@ class Kind(Enum):
     WHOLE = "whole"  # only values as the IR types them: a body that holds one runs point by point
 
 
+class Differing(Enum):
+    """What a definition does with values that differ between the lanes of a parallel region."""
+
+    NEVER = "never"  # it sees none: it is given lifted scalars if its `Kind` allows, or else lanes that agree
+    TAKES = "takes"  # it takes those that have one shape in all lanes
+    PASSES = "passes"  # it hands them on without looking
+
+
 @dataclass(frozen=True)
 class Definition:
     """`handler(op, *operands)`, or `handler(frame, op, *operands)`, gives a result or a sequence of them."""
@@ -27,6 +35,7 @@ class Definition:
     handler: Callable[..., Any]
     kind: Kind
     takes_frame: bool
+    differing: Differing
     reads: frozenset[str]  # the attributes that it honours
     ignores: frozenset[str]  # those known to change no result
 
@@ -36,7 +45,12 @@ _EXCLUSIONS: dict[str, str] = {}
 
 
 def defines(
-    *names: str, kind: Kind = Kind.WHOLE, frame: bool = False, reads: str = "", ignores: str = ""
+    *names: str,
+    kind: Kind = Kind.WHOLE,
+    frame: bool = False,
+    differing: Differing = Differing.NEVER,
+    reads: str = "",
+    ignores: str = "",
 ) -> Callable[[Handler], Handler]:
     """`reads` and `ignores` name all of the ops' attributes, with spaces between. Any other is refused.
 
@@ -47,7 +61,7 @@ def defines(
     def register(handler: Handler) -> Handler:
         for name in names:
             assert name not in _DEFINITIONS, f"{name} is defined twice"
-            _DEFINITIONS[name] = Definition(handler, kind, frame, *attributes)
+            _DEFINITIONS[name] = Definition(handler, kind, frame, differing, *attributes)
         return handler
 
     return register
@@ -59,7 +73,9 @@ def elementwise(*names: str, reads: str = "") -> Callable[[Handler], Handler]:
 
 def forwards(*names: str, ignores: str = "") -> None:
     """Ops whose results are their operands, and terminators, which hand theirs to the op around them."""
-    defines(*names, kind=Kind.LANES, ignores=ignores)(lambda op, *operands: operands)
+    defines(*names, kind=Kind.LANES, differing=Differing.PASSES, ignores=ignores)(
+        lambda op, *operands: operands
+    )
 
 
 def excludes(reason: str, *names: str) -> None:

@@ -17,6 +17,8 @@ from refinterp.ir.types import Access, OpaqueType, ShapedType, Type, element_typ
 MAX_RANK = 32  # numpy broadcasts no more dimensions
 
 _SHAPED = re.compile(r"(tensor|vector|memref)<(\*x|(?:(?:\d+|\?)x)*)(\w+(?:<\w+>)?)(?:, (.*))?>", re.DOTALL)
+# Its shape goes on with that of the vectors.
+_MEMREF_OF_VECTORS = re.compile(r"\A(memref<(?:(?:\d+|\?)x)*)vector<(\w+)>")
 _BINDING = re.compile(r"!iree_tensor_ext\.dispatch\.tensor<(\w+):(.*)>", re.DOTALL)
 _ELEMENTS = re.compile(r"(dense|sparse|dense_resource)<")
 _BUFFER_TYPES = frozenset({"f16", "f32", "f64", "i8", "i16", "i32", "i64"})
@@ -44,7 +46,8 @@ def parse_type(text: str) -> Type:
     """The type that MLIR prints as `text`."""
     if (scalar := element_type(text)) is not None:
         return scalar
-    if (shaped := _SHAPED.fullmatch(with_storage_types(text))) and (element := element_type(shaped[3])):
+    flat = _MEMREF_OF_VECTORS.sub(r"\1\2", with_storage_types(text))
+    if (shaped := _SHAPED.fullmatch(flat)) and (element := element_type(shaped[3])):
         ranked = shaped[2] != "*x"
         sizes = shaped[2].split("x")[:-1] if ranked else []
         shape = tuple(None if size == "?" else int(size) for size in sizes)

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from refinterp.ir.nodes import Operation, Symbol, Value
+from refinterp.ir.nodes import Block, Operation, Region, Symbol, Value
 
 T = TypeVar("T")
 
@@ -32,6 +32,37 @@ class Dataflow:
 def children(op: Operation) -> Iterator[Operation]:
     """The ops directly inside `op`."""
     return (child for region in op.regions for block in region.blocks for child in block.operations)
+
+
+_CAPTURED: WeakKeyDictionary[Operation, tuple[Value, ...]] = WeakKeyDictionary()
+_ESCAPING: WeakKeyDictionary[Region, set[Value]] = WeakKeyDictionary()
+
+
+def captured(op: Operation) -> tuple[Value, ...]:
+    """The values from outside `op` that its regions use."""
+    if op.regions and op not in _CAPTURED:
+        blocks = [block for region in op.regions for block in region.blocks]
+        own = {value for block in blocks for value in _defined(block)}
+        used = (value for block in blocks for value in _used(block) if value not in own)
+        _CAPTURED[op] = tuple(dict.fromkeys(used))
+    return _CAPTURED[op] if op.regions else ()
+
+
+def escaping(region: Region, block: Block) -> list[Value]:
+    """The values of `block` that other blocks of its region use."""
+    if len(region.blocks) == 1:
+        return []
+    if region not in _ESCAPING:
+        _ESCAPING[region] = set().union(*(set(_used(one)) - set(_defined(one)) for one in region.blocks))
+    return [value for value in _defined(block) if value in _ESCAPING[region]]
+
+
+def _defined(block: Block) -> list[Value]:
+    return [*block.arguments, *(result for op in block.operations for result in op.results)]
+
+
+def _used(block: Block) -> list[Value]:
+    return [value for op in block.operations for value in (*op.operands, *captured(op))]
 
 
 class Members:

@@ -42,6 +42,7 @@ class Port:
     access: Access | None = None  # set for a binding; a read-write one is an input and a result
     dynamic_sizes: tuple[Value, ...] = ()  # of a binding: what the dispatch says its `?` sizes are
     default: int | None = None  # of a push constant: what the file's own host code passes
+    aliases: tuple[Value, ...] = ()  # of a binding: further subspans of the same bytes
     variable: str | None = None  # of a result that is left in the global `name`: the op that defines it
 
 

@@ -1,6 +1,6 @@
 """The inputs and results of a function or a dispatch, in the order that numbers its arrays."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from refinterp.errors import InputError
@@ -23,6 +23,8 @@ _WRITTEN_OPERAND = {
     "memref.store": 1,
     "memref.copy": 1,
     "vector.store": 1,
+    "vector.maskedstore": 0,
+    "vector.scatter": 0,
     "vector.transfer_write": 1,
     "linalg.fill": 1,
     "linalg.copy": 1,
@@ -125,8 +127,20 @@ def _stream_ports(function: Operation, flow: Dataflow) -> Iterator[Port]:
 
 def _hal_ports(function: Operation, flow: Dataflow, constants: Mapping[int, int]) -> Iterator[Port]:
     subspans = [op for op in flow.operations if op.name == "hal.interface.binding.subspan"]
+    ports: dict[Hashable, Port] = {}
     for subspan in sorted(subspans, key=lambda op: op.attributes["binding"]):
-        yield _subspan_port(subspan, operand_groups(subspan)[1], function, flow)
+        offsets, sizes = operand_groups(subspan)
+        port = _subspan_port(subspan, sizes, function, flow)
+        assert isinstance(port.type, ShapedType) and port.value is not None
+        # Passes give one tensor several subspans: to read and to write it, or to see it as vectors.
+        offset = 0 if not offsets else offsets[0] if (number := flow.constant(offsets[0])) is None else number
+        same = port.type.container == "memref" or (port.type, sizes)
+        if (
+            first := ports.setdefault(key := (subspan.attributes["binding"], offset, same), port)
+        ) is not port:
+            access = first.access if first.access is port.access else Access.READ_WRITE
+            ports[key] = replace(first, access=access, aliases=(*first.aliases, port.value))
+    yield from ports.values()
     loads = [op for op in flow.operations if op.name == "hal.interface.constant.load"]
     for load in sorted(loads, key=lambda op: op.attributes["ordinal"]):
         listed = next((value for value in load.attributes.get("values", ()) if isinstance(value, int)), None)

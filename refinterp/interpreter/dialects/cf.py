@@ -4,7 +4,8 @@ from typing import Any
 
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Jump
-from refinterp.interpreter.registry import Kind, defines
+from refinterp.interpreter.lockstep import alike
+from refinterp.interpreter.registry import Differing, Kind, defines
 from refinterp.interpreter.tensor import Tensor
 from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation
@@ -17,22 +18,22 @@ def assert_(op: Operation, condition: Tensor) -> None:
     )
 
 
-@defines("cf.br")
+@defines("cf.br", differing=Differing.PASSES)
 def branch(op: Operation, *arguments: Any) -> Jump:
     return Jump(op.successors[0], arguments)
 
 
-@defines("cf.cond_br", ignores="branch_weights")
+@defines("cf.cond_br", differing=Differing.PASSES, ignores="branch_weights")
 def conditional_branch(op: Operation, *operands: Any) -> Jump:
     (condition,), *arguments = groups(op, operands)
     side = 0 if condition.item("the condition") else 1
     return Jump(op.successors[side], arguments[side])
 
 
-@defines("cf.switch", reads="case_values case_operand_segments")
+@defines("cf.switch", differing=Differing.PASSES, reads="case_values case_operand_segments")
 def switch(op: Operation, *operands: Any) -> Jump:
     (flag,), default, remaining = groups(op, operands)
-    value = flag.known("the flag")
+    value = alike(flag).known("the flag")
     cases = op.attributes["case_values"].array if "case_values" in op.attributes else ()
     for case, successor, count in zip(
         cases, op.successors[1:], op.attributes["case_operand_segments"], strict=True

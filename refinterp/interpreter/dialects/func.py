@@ -4,13 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from refinterp.interpreter.evaluator import Frame
-from refinterp.interpreter.registry import defines, forwards
+from refinterp.interpreter.registry import Differing, defines, forwards
 from refinterp.ir.nodes import Operation
 
 forwards("func.return")
 
 
-@defines("func.call", frame=True, reads="callee", ignores="arg_attrs res_attrs no_inline")
+@defines(
+    "func.call",
+    frame=True,
+    differing=Differing.PASSES,
+    reads="callee",
+    ignores="arg_attrs res_attrs no_inline",
+)
 def call(frame: Frame, op: Operation, *arguments: Any) -> Sequence[Any]:
     return frame.call(frame.symbol(op.attributes["callee"]), arguments)
 

@@ -9,13 +9,14 @@ from refinterp.interpreter import floats, functions, iteration
 from refinterp.interpreter.buffers import Buffer
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame
+from refinterp.interpreter.lockstep import Operand, Varying, lifted, lowered, one_by_one, varies
 from refinterp.interpreter.operands import mixed
 from refinterp.interpreter.reductions import reduce
-from refinterp.interpreter.registry import Handler, Kind, defines, excludes, forwards
+from refinterp.interpreter.registry import Differing, Handler, Kind, defines, excludes, forwards
 from refinterp.interpreter.structured import engine
 from refinterp.interpreter.structured.body import body_of
 from refinterp.interpreter.tensor import Tensor, padded
-from refinterp.ir.dataflow import groups
+from refinterp.ir.dataflow import captured, groups
 from refinterp.ir.nodes import Operation
 
 forwards("linalg.yield")
@@ -48,7 +49,9 @@ _WINDOWED = """
 def _structured(names: str, through: str = "", ignores: str = "") -> Callable[[Handler], Handler]:
     """`through` are the attributes that take effect through the op's maps and its body."""
     ops = (f"linalg.{name}" for name in names.split())
-    return defines(*ops, frame=True, reads=f"indexing_maps {through}", ignores=ignores)
+    return defines(
+        *ops, frame=True, differing=Differing.TAKES, reads=f"indexing_maps {through}", ignores=ignores
+    )
 
 
 @_structured(_PLAIN)
@@ -57,12 +60,20 @@ def _structured(names: str, through: str = "", ignores: str = "") -> Callable[[H
 @_structured("reduce broadcast", "dimensions")
 @_structured("transpose", "permutation")
 @_structured("elementwise", "kind")
-def structured(frame: Frame, op: Operation, *operands: Tensor | Buffer) -> list[Tensor]:
+def structured(frame: Frame, op: Operation, *operands: Operand | Buffer) -> list[Operand]:
     first_output = len(operands) - len(op.regions[0].blocks[0].operations[-1].operands)
-    tensors = [operand.load() if isinstance(operand, Buffer) else operand for operand in operands]
+    body, outside = body_of(op.regions[0].blocks[0]), {x: frame.values[x] for x in captured(op)}
+    if any(varies(x) and (not isinstance(x, Varying) or x.shape) for x in outside.values()):
+        one_by_one()
+    # An output in memory that the body only overwrites is not read, and so races with no write.
+    read = body.sources(*body.ops, *body.yielded)
+    unread = {n for n, x in enumerate(body.arguments) if n >= first_output and x not in read}
+    tensors = [
+        x.load(watched=n not in unread) if isinstance(x, Buffer) else x for n, x in enumerate(operands)
+    ]
     maps = op.attributes["indexing_maps"]
-    results = engine.evaluate(
-        engine.build_nest(frame, op.regions[0], maps, tensors[:first_output], tensors[first_output:])
+    results = _unless_racing(
+        op, tensors, engine.in_lanes(frame, op.regions[0], maps, tensors, first_output, outside)
     )
     for output, result in zip(operands[first_output:], results, strict=True):
         if isinstance(output, Buffer):
@@ -70,20 +81,28 @@ def structured(frame: Frame, op: Operation, *operands: Tensor | Buffer) -> list[
     return results
 
 
-@defines("linalg.generic", frame=True, reads="indexing_maps iterator_types", ignores="doc library_call")
-def generic(frame: Frame, op: Operation, *operands: Tensor | Buffer) -> list[Tensor]:
+defines(
+    "linalg.generic",
+    frame=True,
+    differing=Differing.TAKES,
+    reads="indexing_maps iterator_types",
+    ignores="doc library_call",
+)(structured)
+
+
+def _unless_racing(op: Operation, operands: Sequence[Operand], results: list[Operand]) -> list[Operand]:
     """The iterations of a parallel loop may run at once, so they race if they update one element."""
-    results = structured(frame, op, *operands)
     maps, body = op.attributes["indexing_maps"], body_of(op.regions[0].blocks[0])
-    parallel = {dim for dim, kind in enumerate(op.attributes["iterator_types"]) if kind.body == "parallel"}
-    for n, position in enumerate(range(len(operands) - len(results), len(operands))):
+    kinds = op.attributes["iterator_types"] if op.name == "linalg.generic" else ()
+    parallel = {dim for dim, kind in enumerate(kinds) if kind.body == "parallel"}
+    for n, position in enumerate(range(len(operands) - len(results), len(operands)) if parallel else ()):
         shared, accumulator = parallel - maps[position].used_dims, body.arguments[position]
         if shared and body.yielded[n] is not accumulator and accumulator in body.sources(body.yielded[n]):
             sizes = iteration.loop_sizes(maps, [operand.shape for operand in operands])
             races = np.asarray(all(sizes) and any(sizes[dim] > 1 for dim in shared))
-            results[n] = results[n].poison_where(races, "a loop that accumulates is marked parallel")
-            if isinstance(output := operands[position], Buffer):
-                output.store(results[n])
+            results[n] = lowered(
+                lifted(results[n]).poison_where(races, "a loop that accumulates is marked parallel")
+            )
     return results
 
 

@@ -1,4 +1,8 @@
-"""Structured control flow. Inside a scalar body each lane may go its own way, under a mask."""
+"""Structured control flow.
+
+Inside a scalar body each lane may go its own way, under a mask. Threads that go different ways are taken a
+group at a time: see `lockstep`.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,17 +10,29 @@ from typing import Any
 
 import numpy as np
 
-from refinterp.interpreter import ints
-from refinterp.interpreter.canvas import Canvas
+from refinterp.interpreter import grid, ints
+from refinterp.interpreter.buffers import Buffer
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.ints import Reading
+from refinterp.interpreter.lockstep import (
+    DivergenceError,
+    Operand,
+    Varying,
+    alike,
+    lifted,
+    lowered,
+    merged,
+    pick,
+    varies,
+)
 from refinterp.interpreter.operands import mixed
-from refinterp.interpreter.registry import Kind, defines, forwards
+from refinterp.interpreter.registry import Differing, Kind, defines, forwards
 from refinterp.interpreter.selection import select, where
-from refinterp.interpreter.tensor import Tensor, differs
+from refinterp.interpreter.slicing import sink_of
+from refinterp.interpreter.tensor import Tensor, index
 from refinterp.ir.dataflow import groups
-from refinterp.ir.nodes import Operation, Region, Value
+from refinterp.ir.nodes import Operation, Region
 from refinterp.ir.types import INDEX, Array, IntType, ShapedType
 
 forwards("scf.yield", "scf.condition", "scf.reduce", "scf.reduce.return")
@@ -46,9 +62,9 @@ def branch(
     return [select(condition, a, b) for a, b in zip(*sides, strict=True)]
 
 
-@defines("scf.if", kind=Kind.LANES, frame=True)
+@defines("scf.if", kind=Kind.LANES, frame=True, differing=Differing.PASSES)
 def if_(frame: Frame, op: Operation, condition: Tensor) -> Sequence[Any]:
-    return branch(frame, op, condition, *op.regions)
+    return branch(frame, op, alike(condition), *op.regions)
 
 
 def _step_lanes(
@@ -66,9 +82,9 @@ def _live(lanes: Array) -> Array:
     return np.asarray(lanes if active is None else lanes & active)
 
 
-@defines("scf.index_switch", kind=Kind.LANES, frame=True, reads="cases")
+@defines("scf.index_switch", kind=Kind.LANES, frame=True, differing=Differing.PASSES, reads="cases")
 def index_switch(frame: Frame, op: Operation, selector: Tensor) -> Sequence[Any]:
-    value, cases = selector.known("the selector"), op.attributes["cases"]
+    value, cases = alike(selector).known("the selector"), op.attributes["cases"]
     results: Sequence[Any] | None = None
     for region, lanes in zip(
         op.regions, [~np.isin(value, cases), *(value == case for case in cases)], strict=True
@@ -82,13 +98,15 @@ def index_switch(frame: Frame, op: Operation, selector: Tensor) -> Sequence[Any]
     return results or ()
 
 
-@defines("scf.for", kind=Kind.LANES, frame=True, reads="unsignedCmp")
+@defines("scf.for", kind=Kind.LANES, frame=True, differing=Differing.PASSES, reads="unsignedCmp")
 def for_(
-    frame: Frame, op: Operation, lower: Tensor, upper: Tensor, step: Tensor, *carried: Any
+    frame: Frame, op: Operation, lower: Operand, upper: Operand, step: Operand, *carried: Any
 ) -> Sequence[Any]:
-    run, type_ = current(), ints.type_of(lower)
+    threaded = any(map(varies, (lower, upper, step)))
+    limits = [lifted(x) if isinstance(x, Varying) else x for x in (lower, upper, step)]
+    run, type_ = current(), ints.type_of(limits[0])
     reading = Reading.UNSIGNED if op.attributes.get("unsignedCmp") else Reading.SIGNED
-    bounds = [ints.read(x.known("a bound of the loop"), type_, reading) for x in (lower, upper, step)]
+    bounds = [ints.read(x.known("a bound of the loop"), type_, reading) for x in limits]
     values: Sequence[Any] = carried
     if run.active is None and not any(bound.ndim for bound in bounds):
         for (counter,) in _points(*([int(bound)] for bound in bounds), type_=type_):
@@ -97,16 +115,21 @@ def for_(
     start, stop, stride = ints.exactly(*bounds)
     run.undefined_where(np.asarray(stride <= 0), "the step is not positive")
     trips = np.where(_live(np.asarray(stride > 0)), -((start - stop) // np.maximum(stride, 1)), 0)
+    if threaded and (trips := np.maximum(trips, 0)).min() < trips.max():
+        raise DivergenceError(trips)
     for trip in run.trips(max(int(trips.max()), 0)):
         counter = Tensor(type_, ints.wrap(start + trip * stride, type_))
-        values = _step_lanes(frame, op.regions[0], np.asarray(trip < trips), [counter, *values], values)
+        arguments = [lowered(counter) if threaded and counter.shape else counter, *values]
+        values = _step_lanes(frame, op.regions[0], np.asarray(trip < trips), arguments, values)
     return values
 
 
-@defines("scf.while", kind=Kind.LANES, frame=True)
+@defines("scf.while", kind=Kind.LANES, frame=True, differing=Differing.PASSES)
 def while_(frame: Frame, op: Operation, *carried: Any) -> Sequence[Any]:
     before, after = op.regions
     state, laps = frame.run(before, carried), current().laps()
+    if not frame.in_body and current().threads.count > 1:
+        return _while_any_thread(frame, op, state)
     while (going := _live(state[0].known("the condition"))).any():
         next(laps)
         if going.all():
@@ -118,21 +141,36 @@ def while_(frame: Frame, op: Operation, *carried: Any) -> Sequence[Any]:
     return state[1:]
 
 
-@defines("scf.execute_region", frame=True, ignores="no_inline")
+def _while_any_thread(frame: Frame, op: Operation, state: Sequence[Any]) -> Sequence[Any]:
+    (before, after), finished = op.regions, []
+    lanes = np.arange(current().threads.count)
+    for _ in current().laps():
+        going = np.broadcast_to(lifted(state[0]).known("the condition"), lanes.shape)
+        if (ending := np.flatnonzero(~going)).size:
+            finished.append([(lanes[ending], pick(x, ending)) for x in state[1:]])
+        if not (staying := np.flatnonzero(going)).size:
+            break
+        with frame.among(lanes := lanes[staying]) as inner:
+            state = inner.run(before, inner.run(after, [pick(x, staying) for x in state[1:]]))
+    return [merged(column) for column in zip(*finished, strict=True)]
+
+
+@defines("scf.execute_region", frame=True, differing=Differing.PASSES, ignores="no_inline")
 def execute_region(frame: Frame, op: Operation) -> Sequence[Any]:
     return frame.run(op.regions[0])
+
+
+def _counts(lower: Sequence[int], upper: Sequence[int], steps: Sequence[int]) -> list[int]:
+    if min(steps, default=1) <= 0:
+        current().undefined("a step is not positive")
+    return [max(0, -((start - stop) // step)) for start, stop, step in zip(lower, upper, steps, strict=True)]
 
 
 def _points(
     lower: Sequence[int], upper: Sequence[int], steps: Sequence[int], *, type_: IntType = INDEX
 ) -> Iterator[list[Tensor]]:
-    run = current()
-    if min(steps, default=1) <= 0:
-        run.undefined("a step is not positive")
-    counts = [
-        max(0, -((start - stop) // step)) for start, stop, step in zip(lower, upper, steps, strict=True)
-    ]
-    for trip in run.trips(math.prod(counts)):
+    counts = _counts(lower, upper, steps)
+    for trip in current().trips(math.prod(counts)):
         if len(counts) == 1:
             yield [ints.number(type_, lower[0] + trip * steps[0])]
             continue
@@ -143,40 +181,34 @@ def _points(
         yield point[::-1]
 
 
-@defines("scf.forall", frame=True, reads="staticLowerBound staticUpperBound staticStep", ignores="mapping")
+@defines(
+    "scf.forall",
+    frame=True,
+    differing=Differing.TAKES,
+    reads="staticLowerBound staticUpperBound staticStep mapping",
+)
 def forall(frame: Frame, op: Operation, *operands: Any) -> Sequence[Any]:
+    """Every iteration reads a shared output as it began, and they may write to it in any order."""
     *dynamic, outputs = groups(op, operands)
     names = ("staticLowerBound", "staticUpperBound", "staticStep")
-    shared = op.regions[0].blocks[0].arguments[len(op.attributes["staticStep"]) :]
-    results = {argument: _Shared(output) for argument, output in zip(shared, outputs, strict=True)}
-    for point in _points(
-        *(mixed(op.attributes[name], given) for name, given in zip(names, dynamic, strict=True))
-    ):
-        for argument, place, piece in frame.run(op.regions[0], [*point, *outputs]):
-            results[argument].write(place, piece)
-    return [result.canvas.snapshot() for result in results.values()]
+    lower, upper, steps = (mixed(op.attributes[name], x) for name, x in zip(names, dynamic, strict=True))
+    counts = _counts(lower, upper, steps)
+    if grid.is_left_to_others(op):
+        return ()
+    shared = op.regions[0].blocks[0].arguments[len(steps) :]
+    sinks = [Buffer.for_each_lane(output, depth=None) for output in outputs]
+    for inner, parents, point in grid.iterations(frame, op, counts):
+        inner.values.update((sink_of(x), pick(sink, parents)) for x, sink in zip(shared, sinks, strict=True))
+        counters = [
+            lowered(index(at * step + start)) for at, step, start in zip(point, steps, lower, strict=True)
+        ]
+        inner.run(op.regions[0], [*counters, *(pick(output, parents) for output in outputs)])
+    return [sink.load() for sink in sinks]
 
 
-class _Shared:
-    """An output of `scf.forall`. Every iteration reads it as it began, and they may write in any order."""
-
-    def __init__(self, start: Tensor) -> None:
-        self.canvas, self._written = Canvas(start), np.zeros(start.shape, np.bool_)
-
-    def write(self, where: tuple[slice, ...], piece: Tensor) -> None:
-        if (again := np.asarray(self._written[where])).any():
-            earlier = self.canvas.read(where)
-            clash = again & differs(piece, earlier)
-            piece = piece.poison_where(clash, "two iterations write different values to one element")
-        self.canvas.write(where, piece)
-        self._written[where] = True
-
-
-@defines("scf.forall.in_parallel", frame=True)
-def in_parallel(frame: Frame, op: Operation) -> list[tuple[Value, tuple[slice, ...], Tensor]]:
-    """For each op inside: the shared output that it names, and what it writes where."""
-    updates = op.regions[0].blocks[0].operations
-    return [(x.operands[1], *frame.apply(x, [frame.values[v] for v in x.operands])) for x in updates]  # type: ignore[misc]
+@defines("scf.forall.in_parallel", frame=True, differing=Differing.PASSES)
+def in_parallel(frame: Frame, op: Operation) -> None:
+    frame.run(op.regions[0])
 
 
 @defines("scf.parallel", frame=True, reads="unsignedCmp")

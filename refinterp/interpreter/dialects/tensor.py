@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from refinterp.interpreter import convert
+from refinterp.interpreter.buffers import Buffer
 from refinterp.interpreter.canvas import Canvas, Patched
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame, on_lanes
+from refinterp.interpreter.lockstep import Operand, alike, lifted, lowered, one_by_one, varies
 from refinterp.interpreter.operands import (
     SLICE,
     fitted,
@@ -22,8 +25,9 @@ from refinterp.interpreter.operands import (
     sliced_shape,
     slices,
 )
-from refinterp.interpreter.registry import Kind, defines, elementwise, forwards
+from refinterp.interpreter.registry import Differing, Kind, defines, elementwise, forwards
 from refinterp.interpreter.selection import places, take
+from refinterp.interpreter.slicing import part_of, sink_of, store_fitted
 from refinterp.interpreter.tensor import Tensor, concatenate, index, inserted, padded, stack, uninitialized
 from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation
@@ -61,9 +65,9 @@ def generate(frame: Frame, op: Operation, *sizes: Tensor) -> Tensor:
     return on_lanes(frame, op.regions[0], [index(axis) for axis in np.indices(shape, sparse=True)])[0]
 
 
-@defines("tensor.dim", kind=Kind.LANES)
-def dim(op: Operation, source: Tensor, position: Tensor) -> Tensor:
-    return take(index(source.shape), [position])
+@defines("tensor.dim", kind=Kind.LANES, differing=Differing.TAKES)
+def dim(op: Operation, source: Operand | Buffer, position: Operand) -> Tensor:
+    return take(index(source.shape), [alike(position)])
 
 
 @defines("tensor.rank", kind=Kind.LANES)
@@ -71,9 +75,14 @@ def rank(op: Operation, source: Tensor) -> Tensor:
     return index(len(source.shape))
 
 
-@defines("tensor.extract", kind=Kind.LANES)
-def extract(op: Operation, source: Tensor, *indices: Tensor) -> Tensor:
-    return take(source, indices)
+@defines("tensor.extract", kind=Kind.LANES, differing=Differing.TAKES)
+def extract(op: Operation, source: Operand, *indices: Any) -> Operand:
+    if isinstance(source, Tensor) and not any(map(varies, indices)):
+        return take(source, indices)
+    if any(lifted(position).bounds is not None for position in indices):
+        one_by_one()
+    buffer = Buffer.holding(source)
+    return lowered(buffer.read(buffer.at(list(map(lifted, indices)))))
 
 
 @defines("tensor.insert")
@@ -82,28 +91,33 @@ def insert(op: Operation, scalar: Tensor, destination: Tensor, *indices: Tensor)
     return Patched(destination, where, scalar)
 
 
-@defines("tensor.extract_slice", reads=SLICE)
-def extract_slice(op: Operation, *operands: Tensor) -> Tensor:
+@defines("tensor.extract_slice", differing=Differing.TAKES, reads=SLICE)
+def extract_slice(op: Operation, *operands: Any) -> Operand:
     (source,), *dynamic = groups(op, operands)
-    part = source[slices(op, source.shape, *dynamic)]
+    if any(map(varies, operands)):
+        return part_of(op, Buffer.holding(source), dynamic, result_type(op)).load()
+    part: Tensor = source[slices(op, source.shape, *dynamic)]
     return part.reshape(rank_reduced(op, part.shape, result_type(op)))
 
 
-@defines("tensor.parallel_insert_slice", reads=SLICE)
-def placed_slice(op: Operation, *operands: Tensor) -> tuple[tuple[slice, ...], Tensor]:
-    """Where the source goes. The `scf.forall` around it does the writing."""
+@defines("tensor.parallel_insert_slice", frame=True, differing=Differing.TAKES, reads=SLICE)
+def parallel_insert_slice(frame: Frame, op: Operation, *operands: Any) -> None:
+    (source,), _, *dynamic = groups(op, operands)
+    store_fitted(source, part_of(op, frame.values[sink_of(op.operands[1])], dynamic))
+
+
+@defines("tensor.insert_slice", differing=Differing.TAKES, reads=SLICE)
+def insert_slice(op: Operation, *operands: Any) -> Operand:
     (source,), (destination,), *dynamic = groups(op, operands)
+    if any(map(varies, operands)):
+        store_fitted(source, part_of(op, whole := Buffer.for_each_lane(destination), dynamic))
+        return whole.load()
     where = slices(op, destination.shape, *dynamic)
-    return where, fitted(source, sliced_shape(destination.shape, where))
+    return Patched(destination, where, fitted(source, sliced_shape(destination.shape, where)))
 
 
-@defines("tensor.insert_slice", reads=SLICE)
-def insert_slice(op: Operation, *operands: Tensor) -> Tensor:
-    return Patched(operands[1], *placed_slice(op, *operands))
-
-
-@defines("tensor.collapse_shape", reads="reassociation")
-def collapse_shape(op: Operation, source: Tensor) -> Tensor:
+@defines("tensor.collapse_shape", differing=Differing.TAKES, reads="reassociation")
+def collapse_shape(op: Operation, source: Operand) -> Operand:
     return reshaped(source, collapsed(op, source.shape))
 
 
@@ -118,8 +132,8 @@ def expanded(op: Operation, shape: tuple[int, ...], sizes: Sequence[Tensor]) -> 
     return result
 
 
-@defines("tensor.expand_shape", reads="reassociation static_output_shape")
-def expand_shape(op: Operation, source: Tensor, *sizes: Tensor) -> Tensor:
+@defines("tensor.expand_shape", differing=Differing.TAKES, reads="reassociation static_output_shape")
+def expand_shape(op: Operation, source: Operand, *sizes: Tensor) -> Operand:
     return reshaped(source, expanded(op, source.shape, sizes))
 
 

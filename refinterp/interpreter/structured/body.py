@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from refinterp.interpreter.evaluator import definition_of, takes_lanes
 from refinterp.interpreter.registry import Kind
-from refinterp.ir.dataflow import children
+from refinterp.ir.dataflow import captured, children
 from refinterp.ir.nodes import Block, Opaque, Operation, Value
 from refinterp.ir.types import FloatType
 
@@ -77,8 +77,10 @@ class Body:
 
     @cached_property
     def _sources(self) -> dict[Value | Operation, frozenset[Value | int]]:
-        """The arguments and the loop indices that each value, and each op, is computed from."""
-        sources: dict[Value | Operation, frozenset[Value | int]] = {v: frozenset([v]) for v in self.arguments}
+        """The arguments, outer values and loop indices that each value, and each op, is computed from."""
+        used = [*self.yielded, *(v for op in self.ops for v in (*op.operands, *captured(op)))]
+        given = [*self.arguments, *(value for value in used if value not in self.definitions)]
+        sources: dict[Value | Operation, frozenset[Value | int]] = {v: frozenset([v]) for v in given}
 
         def trace(op: Operation) -> frozenset[Value | int]:
             found: set[Value | int] = {op.attributes["dim"]} if op.name == "linalg.index" else set()

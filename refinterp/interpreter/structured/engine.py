@@ -1,8 +1,9 @@
 """Evaluates a structured op a block at a time. Each path here must agree with `sweep`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.groupings import Along
 from refinterp.interpreter.iteration import Box, Window
+from refinterp.interpreter.lockstep import lifted, lowered, varies
 from refinterp.interpreter.selection import anything_where
 from refinterp.interpreter.structured.body import Body, Reduction, Step, is_total
 from refinterp.interpreter.structured.choice import chosen
@@ -20,8 +22,9 @@ from refinterp.interpreter.structured.nest import Nest, Operand
 from refinterp.interpreter.structured.products import contracted
 from refinterp.interpreter.structured.sweep import sweep
 from refinterp.interpreter.tensor import Tensor
-from refinterp.ir.affine import AffineMap
-from refinterp.ir.nodes import Operation, Region
+from refinterp.interpreter.threads import ALONE
+from refinterp.ir.affine import AffineMap, Dim
+from refinterp.ir.nodes import Operation, Region, Value
 from refinterp.ir.types import IntType
 
 
@@ -37,6 +40,34 @@ def build_nest(
     arguments = [*region.blocks[0].arguments, None]
     operands = [Operand(arguments[n], tensor, Window(maps[n])) for n, tensor in enumerate(tensors)]
     return Nest(frame, region, operands[: len(inputs)], operands[len(inputs) :], sizes)
+
+
+def in_lanes(
+    frame: Frame,
+    region: Region,
+    maps: Sequence[AffineMap],
+    operands: Sequence[Any],
+    first_output: int,
+    outside: Mapping[Value, Any],
+) -> list[Any]:
+    """The results of an op. If its operands, or the scalars from `outside` its body, differ between the lanes
+    of a parallel region, those lanes become one more loop."""
+    scalars = {value: x for value, x in outside.items() if varies(x)}
+    if not scalars and not any(map(varies, operands)):
+        return evaluate(build_nest(frame, region, maps, operands[:first_output], operands[first_output:]))
+    count, last = current().threads.count, maps[0].dims
+    tensors, wider = [], []
+    for position, (x, map_) in enumerate(zip(operands, maps, strict=True)):
+        laned = varies(x) or position >= first_output
+        tensors.append(lifted(x).broadcast_to((count, *x.shape)) if laned else x)
+        wider.append(AffineMap(last + 1, 0, (Dim(last),) * laned + map_.results))
+    nest = build_nest(frame, region, wider, tensors[:first_output], tensors[first_output:])
+    along = Window(AffineMap(last + 1, 0, (Dim(last),)))
+    more = [Operand(value, lifted(x), along) for value, x in scalars.items()]
+    with current().among(
+        ALONE
+    ):  # to the body they are points like any other, and its own reads race with nothing
+        return list(map(lowered, evaluate(replace(nest, inputs=[*nest.inputs, *more]))))
 
 
 def evaluate(nest: Nest) -> list[Tensor]:

@@ -1,5 +1,5 @@
 """IREE's own dialects, and the few upstream ops that only its dumps bring."""
 
-from refinterp.interpreter.dialects.iree import check, dispatch, flow, hal, memref, upstream, util
+from refinterp.interpreter.dialects.iree import check, dispatch, flow, hal, upstream, util
 
-__all__ = ["check", "dispatch", "flow", "hal", "memref", "upstream", "util"]
+__all__ = ["check", "dispatch", "flow", "hal", "upstream", "util"]

@@ -1,29 +1,35 @@
-"""Dispatches: how they are called, and how they reach their bindings, at the flow, stream and hal levels.
+"""Dispatches: how they are called, and how they reach their bindings, at the flow, stream and hal levels."""
 
-A dispatch is evaluated as one workgroup that does all the work.
-"""
-
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from refinterp.interpreter import dispatching, ints
 from refinterp.interpreter.buffers import Binding, Buffer
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame
+from refinterp.interpreter.ints import Reading
+from refinterp.interpreter.lockstep import Operand, lowered
+from refinterp.interpreter.memory import stored_width
 from refinterp.interpreter.operands import (
     SLICE,
-    fitted,
-    rank_reduced,
+    mixed,
+    result_element,
     result_type,
+    shape_with,
     shaped,
-    sliced_shape,
-    slices,
 )
-from refinterp.interpreter.registry import Kind, defines, forwards
+from refinterp.interpreter.registry import Differing, Kind, defines, forwards
+from refinterp.interpreter.slicing import part_of, store_fitted
 from refinterp.interpreter.tensor import Tensor, index
+from refinterp.interpreter.threads import Id
 from refinterp.ir.dataflow import children, groups, lookup
-from refinterp.ir.nodes import Operation, Symbol
+from refinterp.ir.nodes import Operation, Symbol, Value
 
-forwards("flow.return")
+forwards("flow.return", "hal.return", "iree_codegen.yield")
 forwards("iree_tensor_ext.dispatch.workload.ordinal", ignores="ordinal")
 
 
@@ -36,18 +42,43 @@ def tie_shape(op: Operation, binding: Binding, *sizes: Tensor) -> Binding:
 @defines("hal.interface.binding.subspan", reads="binding descriptor_flags", ignores="layout alignment")
 @defines("stream.binding.subspan")
 def subspan(op: Operation, *operands: Any) -> Binding | Buffer:
-    """Each subspan is a tensor of its own, so its offset says nothing here."""
-    binding: Binding = current().interface[op.results[0]]
-    sizes = groups(op, operands)[1] if op.name.startswith("hal.") else operands[2:]
-    buffer = binding.sized(result_type(op), sizes)
-    return buffer if result_type(op).container == "memref" else binding
+    """With no host, a subspan is its port's tensor, and its offset says only where that is taken to lie."""
+    run, type_ = current(), result_type(op)
+    memory: Buffer | None
+    buffer: Buffer
+    if op.name.startswith("hal."):
+        offsets, sizes = groups(op, operands)
+        memory = run.launch.bindings[op.attributes["binding"]] if run.launch.bindings else None
+    else:
+        memory, offsets, sizes = operands[0], operands[1:2], operands[2:]
+    offset, shape = offsets[0].item() if offsets else 0, shape_with(type_, sizes)
+    if memory is not None:
+        buffer = memory.bytes_as(type_.element, shape, offset)
+    else:
+        port = run.interface[op.results[0]]  # or, for a further subspan of a port, that port's first
+        memory = run.interface[port].memory(type_) if isinstance(port, Value) else port.sized(type_, sizes)
+        base = -8 * offset // stored_width(type_.element)
+        buffer = replace(memory.bytes_as(type_.element, shape), base=base)
+    if type_.container != "memref":
+        return Binding(buffer)
+    layout = re.search(r"strided<\[(.*?)\](, offset)?", type_.encoding or "")
+    stated = [x for x in layout[1].split(", ") if x] if layout else []
+    if len(stated) == len(shape) and "?" not in stated:
+        buffer = replace(buffer, strides=tuple(map(int, stated)))
+    return buffer if layout and layout[2] else replace(buffer, base=buffer.start)
 
 
 @defines("hal.interface.constant.load", kind=Kind.LANES, reads="ordinal alignment values", ignores="layout")
 def push_constant(op: Operation) -> Tensor:
     """The compiler may rely on what the op says of the value."""
     run = current()
-    value: Tensor = run.interface[op.results[0]]
+    hosted = run.launch.bindings is not None
+    value: Tensor = run.launch.constants[op.attributes["ordinal"]] if hosted else run.interface[op.results[0]]
+    value = (
+        value
+        if value.type == result_element(op)
+        else ints.resize(value, result_element(op), Reading.UNSIGNED)
+    )
     number, allowed = value.data.item(), op.attributes.get("values")
     if isinstance(number, int) and number % (alignment := op.attributes.get("alignment") or 1):
         run.undefined(f"the value {number} is not a multiple of its alignment, {alignment}")
@@ -56,32 +87,28 @@ def push_constant(op: Operation) -> Tensor:
     return value
 
 
-@defines("iree_tensor_ext.dispatch.tensor.load", reads=SLICE)
-def load(op: Operation, *operands: Any) -> Tensor:
+@defines("iree_tensor_ext.dispatch.tensor.load", differing=Differing.TAKES, reads=SLICE)
+def load(op: Operation, *operands: Any) -> Operand:
     (binding,), sizes, *dynamic = groups(op, operands)
-    buffer = binding.sized(shaped(op.operands[0].type), sizes)
-    if not op.attributes["static_sizes"]:
-        return buffer.load()  # type: ignore[no-any-return]
-    part: Tensor = buffer.load(slices(op, buffer.shape, *dynamic))
-    return part.reshape(rank_reduced(op, part.shape, result_type(op)))
+    buffer: Buffer = binding.sized(shaped(op.operands[0].type), sizes)
+    return (part_of(op, buffer, dynamic, result_type(op)) if op.attributes["static_sizes"] else buffer).load()
 
 
-@defines("iree_tensor_ext.dispatch.tensor.store", reads=SLICE)
+@defines("iree_tensor_ext.dispatch.tensor.store", differing=Differing.TAKES, reads=SLICE)
 def store(op: Operation, *operands: Any) -> None:
     (value,), (binding,), sizes, *dynamic = groups(op, operands)
     buffer = binding.sized(shaped(op.operands[1].type), sizes)
-    where = slices(op, buffer.shape, *dynamic) if op.attributes["static_sizes"] else ()
-    buffer.store(fitted(value, sliced_shape(buffer.shape, where) if where else buffer.shape), where)
+    store_fitted(value, part_of(op, buffer, dynamic) if op.attributes["static_sizes"] else buffer)
 
 
-@defines("iree_codegen.load_from_buffer")
-def load_from_buffer(op: Operation, buffer: Buffer) -> Tensor:
+@defines("iree_codegen.load_from_buffer", differing=Differing.TAKES)
+def load_from_buffer(op: Operation, buffer: Buffer) -> Operand:
     return buffer.load()
 
 
-@defines("iree_codegen.store_to_buffer")
-def store_to_buffer(op: Operation, value: Tensor, buffer: Buffer) -> None:
-    buffer.store(fitted(value, buffer.shape))
+@defines("iree_codegen.store_to_buffer", differing=Differing.TAKES)
+def store_to_buffer(op: Operation, value: Operand, buffer: Buffer) -> None:
+    store_fitted(value, buffer)
 
 
 @defines("iree_encoding.set_encoding", "iree_encoding.unset_encoding")
@@ -90,38 +117,39 @@ def change_encoding(op: Operation, source: Tensor, *sizes: Tensor) -> Tensor:
     return source
 
 
-@defines("flow.dispatch.workgroup.count", "stream.dispatch.workgroup.count", ignores="dimension")
-@defines("hal.interface.workgroup.count", ignores="dimension upper_bound")
+@defines("flow.dispatch.workgroup.count", "stream.dispatch.workgroup.count", reads="dimension")
+@defines("hal.interface.workgroup.count", reads="dimension", ignores="upper_bound")
 def workgroup_count(op: Operation) -> Tensor:
-    return index(1)
+    return index(current().launch.count[op.attributes["dimension"]])
 
 
-@defines("flow.dispatch.workgroup.size", "stream.dispatch.workgroup.size", ignores="dimension")
-@defines("hal.interface.workgroup.size", reads="upper_bound", ignores="dimension")
+@defines("iree_codegen.workgroup_count_hint", reads="static_sizes")
+def count_hint(op: Operation, *sizes: Tensor) -> list[Tensor]:
+    """It has no results. What it gives is for the launch, which asks before the function runs."""
+    return [index(size) for size in (*mixed(op.attributes["static_sizes"], sizes), 1, 1, 1)[:3]]
+
+
+@defines("flow.dispatch.workgroup.size", "stream.dispatch.workgroup.size", reads="dimension")
+@defines("hal.interface.workgroup.size", reads="dimension upper_bound")
 def workgroup_size(op: Operation) -> Tensor:
-    """A dispatch that asks is written for any tile size."""
-    return index(min(64, op.attributes.get("upper_bound", 64)))
+    """A dispatch that asks before it has one is written for any tile size."""
+    size = current().launch.size
+    return index(size[op.attributes["dimension"]] if size else min(64, op.attributes.get("upper_bound", 64)))
 
 
-@defines("iree_gpu.buffer_resource_cast")
-@defines("amdgpu.fat_raw_buffer_cast", ignores="boundsCheck resetOffset")
+@defines("iree_gpu.buffer_resource_cast", differing=Differing.PASSES)
+@defines("amdgpu.fat_raw_buffer_cast", differing=Differing.PASSES, ignores="boundsCheck resetOffset")
 def addressing_hint(op: Operation, source: Any, *hints: Tensor) -> Any:
     """An access out of bounds stays undefined, so no compiler is blamed for what it gives."""
     return source
 
 
-@defines("flow.dispatch.workgroup.id", "stream.dispatch.workgroup.id", frame=True, reads="dimension")
-@defines("hal.interface.workgroup.id", frame=True, reads="dimension", ignores="upper_bound")
-def workgroup_id(frame: Frame, op: Operation) -> Tensor:
-    """One workgroup does it all only if the dispatch's loops step by the number of workgroups."""
-    counted = op.name.removesuffix("id") + "count"
-    siblings = (other for scope in frame.scopes for other in scope.walk())
-    if not any(
-        other.name == counted and other.attributes["dimension"] == op.attributes["dimension"]
-        for other in siblings
-    ):
-        current().unsupported("a dispatch that is tiled for a fixed number of workgroups")
-    return index(0)
+@defines("flow.dispatch.workgroup.id", "stream.dispatch.workgroup.id", reads="dimension")
+@defines("hal.interface.workgroup.id", reads="dimension", ignores="upper_bound")
+def workgroup_id(op: Operation) -> Operand:
+    run = current()
+    place = np.unravel_index(run.threads.id(Id.BLOCK), run.launch.count, order="F")
+    return lowered(index(place[op.attributes["dimension"]]))
 
 
 def _dispatch(
@@ -142,7 +170,9 @@ def _dispatch(
     for position, binding in enumerate(results):
         type_ = result_type(op, position)
         binding.sized(type_, [next(remaining) for size in type_.shape if size is None])
-    frame.call(body, values + [b for b, operand in zip(results, tied, strict=True) if operand < 0], *scopes)
+    dispatching.dispatch(
+        frame, body, scopes, values + [b for b, n in zip(results, tied, strict=True) if n < 0]
+    )
     return [binding.contents(result_type(op, position)) for position, binding in enumerate(results)]
 
 

@@ -2,27 +2,16 @@
 
 from typing import Any
 
-from refinterp.interpreter import convert, ints
+from refinterp.interpreter import ints
 from refinterp.interpreter.context import current
-from refinterp.interpreter.ints import Reading
+from refinterp.interpreter.memory import as_type
 from refinterp.interpreter.operands import reshaped, result_element, result_type, shape_with
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.selection import take
 from refinterp.interpreter.tensor import Tensor, index
 from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation
-from refinterp.ir.types import I1, I8, I32, ElementType
-
-
-def _same_bytes(source: Tensor, element: ElementType) -> Tensor:
-    """The contents of a buffer, read as another type. There an `i1` takes a byte."""
-    if source.type == element:
-        return source
-    if source.type == I1:
-        source = ints.resize(source, I8, Reading.UNSIGNED)
-    if element == I1:
-        return ints.resize(convert.repack(source, I8), I1)
-    return convert.repack(source, element)
+from refinterp.ir.types import I32
 
 
 @defines("hal.tensor.import", reads="target_encoding", ignores="name affinity consume")
@@ -30,7 +19,7 @@ def import_(op: Operation, *operands: Any) -> Tensor:
     (source,), sizes, *_ = groups(op, operands)
     if source is None:
         current().undefined("the buffer view is null")
-    return reshaped(_same_bytes(source, result_element(op)), shape_with(result_type(op), sizes))
+    return reshaped(as_type(source, result_element(op)), shape_with(result_type(op), sizes))
 
 
 @defines("hal.tensor.export", reads="source_encoding", ignores="name affinity")
@@ -39,7 +28,7 @@ def export(op: Operation, source: Tensor, *sizes: Tensor) -> Tensor:
     if not type_.admits(source.shape) and type_.shape.count(None) > len(sizes):
         current().unsupported(f"a tensor of shape {list(source.shape)} that is exported as {type_}")
     shape = source.shape if type_.admits(source.shape) else shape_with(type_, sizes)
-    return reshaped(_same_bytes(source, type_.element), shape)
+    return reshaped(as_type(source, type_.element), shape)
 
 
 @defines("hal.tensor.barrier")

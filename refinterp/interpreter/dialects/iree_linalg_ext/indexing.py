@@ -11,6 +11,7 @@ from refinterp.interpreter.buffers import Buffer
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame, on_lanes
 from refinterp.interpreter.groupings import Into
+from refinterp.interpreter.lockstep import lifted
 from refinterp.interpreter.operands import mixed, region, reshaped
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.selection import places, select, take
@@ -109,7 +110,9 @@ def _combined(frame: Frame, body: Region, start: Tensor, updates: Tensor, into: 
 
 
 def _contents(x: Tensor | Buffer) -> Tensor:
-    return x.load() if isinstance(x, Buffer) else x
+    contents = x.load() if isinstance(x, Buffer) else x
+    assert isinstance(contents, Tensor)
+    return contents
 
 
 def _take_or(
@@ -138,16 +141,17 @@ def map_load(frame: Frame, op: Operation, source: Tensor | Buffer, output: Tenso
 
 
 @defines("iree_linalg_ext.map_store", frame=True)
-def map_store(frame: Frame, op: Operation, source: Tensor | Buffer, output: Tensor | Buffer) -> Tensor:
+def map_store(frame: Frame, op: Operation, source: Tensor | Buffer, output: Tensor | Buffer) -> Tensor | None:
     *coordinates, mask = on_lanes(frame, op.regions[0], [index(axis) for axis in _grid(source.shape)])
     through, offsets = _offsets(output.shape, coordinates, mask, source.shape)
     values = _contents(source).reshape((-1,))[through]
     if (counts := np.bincount(offsets)).max(initial=0) > 1:
         values = values.poison_where(counts[offsets] > 1, "two elements are stored to one place")
-    result = inserted(_contents(output).reshape((-1,)), offsets, values).reshape(output.shape)
-    if isinstance(output, Buffer):
-        output.store(result)
-    return result
+    if isinstance(output, Tensor):
+        return inserted(output.reshape((-1,)), offsets, values).reshape(output.shape)
+    if offsets.size:
+        output.write(output.addresses(np.unravel_index(offsets[None], output.shape)), lifted(values))
+    return None
 
 
 @defines(

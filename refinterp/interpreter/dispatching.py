@@ -1,0 +1,92 @@
+"""Starting a dispatch: how many workgroups and threads run its function, at each stage of a compilation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from refinterp.interpreter import grid
+from refinterp.interpreter.buffers import Buffer
+from refinterp.interpreter.context import current
+from refinterp.interpreter.evaluator import Frame
+from refinterp.interpreter.tensor import Tensor, uninitialized
+from refinterp.interpreter.threads import Launch
+from refinterp.ir.dataflow import captured, children, reachable
+from refinterp.ir.launches import configuration_of
+from refinterp.ir.nodes import Operation, Region, Value
+from refinterp.ir.types import INDEX
+
+_ASK_FOR_THE_THREAD = ("gpu.thread_id", "gpu.lane_id", "gpu.subgroup_id", "gpu.global_id")
+_ORDINAL = "iree_tensor_ext.dispatch.workload.ordinal"
+
+
+def dispatch(
+    frame: Frame,
+    function: Operation,
+    scopes: Sequence[Operation],
+    arguments: Sequence[Any],
+    workload: Sequence[Tensor] | None = None,
+    bindings: Sequence[Buffer] | None = None,
+    constants: Sequence[Tensor] = (),
+) -> None:
+    """`scopes` are those around `function` that `frame` lacks. With no `workload`, the function gives it.
+
+    Until a pass has laid out the workgroups, one of them does all the work. So it is with the threads.
+    """
+    run, inner = current(), Frame((*frame.scopes, *scopes))
+    configuration, ops = configuration_of(function, inner.scopes), list(reachable([function], inner.scopes))
+    outer, run.launch = run.launch, Launch(bindings, constants)
+    inner.values.update(zip(function.regions[0].blocks[0].arguments, arguments, strict=False))
+    count = _count(inner, function, ops, configuration.count, workload)
+    run.launch = outer
+    threaded = configuration.settled or any(op.name in _ASK_FOR_THE_THREAD for op in ops)
+    if threaded and configuration.size is None:
+        run.unsupported("a dispatch that is written for threads, and does not say how many,")
+    how = Launch(bindings, constants, count, configuration.size, configuration.subgroup_size, threaded)
+    grid.launch(frame, function, arguments, how, *scopes)
+
+
+def _count(
+    frame: Frame,
+    function: Operation,
+    ops: list[Operation],
+    region: Region | None,
+    workload: Sequence[Tensor] | None,
+) -> tuple[int, ...]:
+    ids, counts = (
+        {op.attributes["dimension"] for op in ops if op.name.endswith(f".workgroup.{x}")}
+        for x in ("id", "count")
+    )
+    hints = [op for op in children(function) if op.name == "iree_codegen.workgroup_count_hint"]
+    if hints:
+        each = [frame.apply(hint, _computed(frame, function, hint.operands)) for hint in hints]
+        return tuple(max(x.item() for x in sizes) for sizes in zip(*each, strict=True))
+    if not ids and not counts:
+        return (1, 1, 1)
+    if region is not None:
+        wanted = [x for x in region.blocks[0].arguments if x.type == INDEX]
+        given = _workload(frame, function) if workload is None else dict(enumerate(workload))
+        if ids <= counts and len(given) < len(wanted):
+            return (1, 1, 1)
+        known = {x: given.get(n) or uninitialized(INDEX, ()) for n, x in enumerate(wanted)}
+        results = frame.run(region, [known.get(x) for x in region.blocks[0].arguments])
+        if not any(x.poison is not None for x in results):
+            return tuple(x.item() for x in results)
+    if not ids <= counts:  # loops that step by the number of workgroups are right for any number
+        current().unsupported("a dispatch tiled for a number of workgroups that the file does not give")
+    return (1, 1, 1)
+
+
+def _workload(frame: Frame, function: Operation) -> dict[int, Tensor]:
+    marks = [op for op in children(function) if op.name == _ORDINAL]
+    values = _computed(frame, function, [op.operands[0] for op in marks])
+    return {op.attributes["ordinal"]: value for op, value in zip(marks, values, strict=True)}
+
+
+def _computed(frame: Frame, function: Operation, values: Sequence[Value]) -> list[Tensor]:
+    """Runs only the ops that `values` need."""
+    needed, ops = set(values), []
+    for op in reversed(list(children(function))):
+        if not needed.isdisjoint(op.results):
+            ops.append(op)
+            needed.update(op.operands, captured(op))
+    frame.evaluate(ops[::-1], keep=values)
+    return [frame.values[value] for value in values]
