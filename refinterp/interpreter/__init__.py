@@ -4,8 +4,8 @@
 `selection`, `reductions` and `contraction`. Those carry poison and, given an accuracy table, bounds, so an
 op gets both without a word about either. `structured/` runs every linalg op that has indexing maps.
 
-`memory` and `buffers` model allocations and their views. `dispatching` and `grid` start parallel regions, whose
-`threads` run in `lockstep` and are watched for `races`.
+`memory` and `buffers` model allocations and their views. `dispatching` and `grid` start parallel regions,
+whose `threads` run in `lockstep` and are watched for `races`.
 """
 
 from refinterp.interpreter.context import Cause, Settings

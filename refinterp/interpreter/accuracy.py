@@ -25,7 +25,6 @@ class Rule:
     absolute: Callable[..., Array | float] | None = None
     domain: Callable[..., Array] | None = None
     relative: bool = False  # the unit is TOSA's, ε times the true value, which is one to two ulps
-    usual: "Rule | None" = None  # what implementations really achieve, where the bound is far looser
 
     def units(self, type_: FloatType, *operands: Array) -> Array | float:
         return self.ulps(type_, *operands) if callable(self.ulps) else self.ulps
@@ -96,13 +95,7 @@ def _half_epsilon(type_: FloatType) -> float:
 
 
 def _wave(operator: str, text: str, absolute: Callable[[FloatType, Array], Array]) -> Rule:
-    """Past one turn, real errors grow only by what reducing the angle in its own type loses."""
-
-    def usual(type_: FloatType, x: Array) -> Array:
-        reduced = absolute(type_, np.minimum(abs(x), np.pi)) + 8 * abs(x) * _epsilon(type_)
-        return np.asarray(np.minimum(reduced, absolute(type_, x)))
-
-    return Rule(f"TOSA, {operator}", text, absolute=absolute, usual=Rule("", "", absolute=usual))
+    return Rule(f"TOSA, {operator}", text, absolute=absolute)
 
 
 def _tosa_pow(type_: FloatType, x: Array, y: Array) -> Array:
@@ -333,3 +326,40 @@ _CUDA_LIBRARY = {
 CUDA = {
     name: _or_as_on_the_cpu(rule, CPU[name]) if name in CPU else rule for name, rule in _CUDA_LIBRARY.items()
 }
+
+
+# What implementations really achieve, where the stated bound is far looser. Only legal executions use these.
+
+
+def _until_flat(ulps: float, absolute: float, flat: float) -> Rule:
+    """Past `flat`, every formula gives the limit."""
+    return Rule(
+        "",
+        "",
+        lambda t, x: np.where(abs(x) < flat, ulps, 2.0**-6),
+        lambda t, x: absolute * _epsilon(t) * (abs(x) < flat),
+        relative=True,
+    )
+
+
+# In 16 bits a function is computed in f32 and rounded, or at worst by its plain formula in the type itself.
+_USUAL_IN_16_BITS = {
+    "tanh": _until_flat(2, 0.5, 5),
+    "erf": _until_flat(2, 0, 3),
+    "pow": Rule("", "", lambda t, x, y: 1 + 2 * np.minimum(abs(np.nan_to_num(y * np.log(abs(x)))), 1000)),
+}
+USUALLY_BETTER = frozenset({"sin", "cos", *_USUAL_IN_16_BITS})
+
+
+def usual(name: str, rule: Rule, type_: FloatType) -> Rule:
+    if name in _USUAL_IN_16_BITS and type_.width == 16:
+        return replace(_USUAL_IN_16_BITS[name], domain=rule.domain)
+    if name not in ("sin", "cos") or (stated := rule.absolute) is None:
+        return rule
+
+    def absolute(type_: FloatType, x: Array) -> Array:
+        """Past one turn, real errors grow only by what reducing the angle in its own type loses."""
+        reduced = stated(type_, np.minimum(abs(x), np.pi)) + 8 * abs(x) * _epsilon(type_)
+        return np.asarray(np.minimum(reduced, stated(type_, x)))
+
+    return replace(rule, absolute=absolute)

@@ -7,7 +7,7 @@ from functools import cache, reduce
 import numpy as np
 
 from refinterp.interpreter import intervals, summation
-from refinterp.interpreter.accuracy import Rule, approximate
+from refinterp.interpreter.accuracy import Rule, approximate, usual
 from refinterp.interpreter.context import current
 from refinterp.interpreter.rounding import fused, is_inexact_sum, narrow, sticky_sum
 from refinterp.interpreter.targets import Liberty
@@ -58,7 +58,7 @@ def may(flag: str, op: Operation | None = None) -> bool:
     return flag in fastmath(op or run.op) or (flag in _AS_FLAGS and run.may(_AS_FLAGS[flag]))
 
 
-def _rule(name: str) -> Rule | None:
+def _rule(name: str, type_: FloatType) -> Rule | None:
     run = current()
     rule = run.settings.accuracy.rules.get(name) if run.settings.accuracy else None
     if rule is None:
@@ -67,8 +67,8 @@ def _rule(name: str) -> Rule | None:
     if may("afn"):
         return approximate(name, rule)
     # TOSA's own ops may really use all that TOSA allows.
-    usual = run.settings.execution is not None and not run.op.name.startswith("tosa.")
-    return rule.usual if usual and rule.usual else rule
+    executed = run.settings.execution is not None and not run.op.name.startswith("tosa.")
+    return usual(name, rule, type_) if executed else rule
 
 
 def wide(x: Tensor) -> Array:
@@ -175,7 +175,7 @@ def divide(a: Tensor, b: Tensor) -> Tensor:
         reciprocal = intervals.image(np.reciprocal, (y,), (0,), (-abs(intervals.sign_of(y)),))
         by_product = _product(x, intervals.rounded(reciprocal, type_), type_)
         bounds = intervals.image(np.divide, (x, y), (0,), (intervals.sign_of(y), -intervals.sign_of(x)))
-        if (rule := _rule("div")) is not None:
+        if (rule := _rule("div", type_)) is not None:
             bounds = intervals.within(rule, bounds, (x, y), type_)
         bounds = intervals.rounded(
             FloatBounds(*intervals.union(bounds, by_product)[:4], *by_product[4:]), type_
@@ -222,7 +222,7 @@ class Function:
                 bounds = intervals.either_if_flushed(bounds, *inputs, type_=type_)
             if self.signals and any(anywhere(x.nan) for x in inputs):
                 bounds = bounds._replace(nan=reduce(np.logical_or, map(_is_signalling, operands), bounds.nan))
-            if (rule := _rule(self.name)) is not None:
+            if (rule := _rule(self.name, type_)) is not None:
                 bounds = intervals.within(rule, bounds, inputs, type_)
             bounds = intervals.rounded(
                 bounds._replace(loose=EVERYWHERE) if self.loose_zero else bounds, type_

@@ -178,11 +178,14 @@ class Sum:
 def drawn(x: Tensor) -> Array:
     """The values that the current execution finds in `x`."""
     run = current()
-    assert run.settings.execution is not None
-    if not isinstance(x.bounds, FloatBounds):
+    execution = run.settings.execution
+    assert execution is not None
+    if not isinstance(x.bounds, FloatBounds) and not execution.flushes:
         return floats.wide(x)
     lo, hi = intervals.operand(x)[:2]
-    return run.settings.execution.drawn(lo, hi, floats.wide(x), run.random)
+    values = execution.drawn(lo, hi, floats.wide(x), run.random)
+    # The bounds of a subnormal end at zero, and so do those of what was computed from one.
+    return np.where((lo == 0) != (hi == 0), values.dtype.type(0), values) if execution.flushes else values
 
 
 def _closed_in(bounds: FloatBounds, total: Array, unseen: Array, type_: FloatType) -> FloatBounds:

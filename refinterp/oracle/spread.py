@@ -16,6 +16,7 @@ import numpy as np
 
 from refinterp.errors import UndefinedBehaviorError
 from refinterp.interpreter import FloatBounds, IntBounds, Settings, Tensor, evaluate
+from refinterp.interpreter.accuracy import USUALLY_BETTER
 from refinterp.interpreter.executions import Execution, Order
 from refinterp.interpreter.targets import Liberty
 from refinterp.ir.types import Array
@@ -199,8 +200,8 @@ def executions(reference: Reference) -> Iterator[Settings]:
     assert tracked.accuracy is not None and evaluation is not None
     plain = replace(tracked, accuracy=None)
     if not evaluation.sums:
-        usually_better = any(tracked.accuracy.rules[name].usual for name in evaluation.math)
-        yield replace(tracked, execution=Execution(Order.FORWARD)) if usually_better else tracked
+        stated = USUALLY_BETTER.isdisjoint(evaluation.math)
+        yield tracked if stated else replace(tracked, execution=Execution(Order.FORWARD))
         return
     yield replace(plain, execution=Execution(Order.FORWARD, tile=16))
     yield replace(plain, execution=Execution(Order.FORWARD))

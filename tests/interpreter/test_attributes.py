@@ -15,7 +15,7 @@ from refinterp.errors import InputError, UndefinedBehaviorError, UnsupportedOpEr
 from refinterp.interpreter import evaluate, registry
 from refinterp.ir import convert, load, properties
 from refinterp.oracle.inputs import make_inputs
-from tests.interpreter import test_attention, test_named_ops
+from tests.interpreter import test_attention, test_named_ops, test_parallel
 from tests.interpreter.running import BOUNDED, elementwise, poisoned, run
 
 HERE = Path(__file__).parent
@@ -118,6 +118,8 @@ def test_each_attribute_that_is_declared_as_honoured_is_read(monkeypatch):
     monkeypatch.setattr(convert._Converter, "_attributes_of", recording)
     others = (
         DISPATCH.format(""),
+        test_parallel.VIEWS,
+        test_parallel.SIZES,
         elementwise("%r = arith.cmpf olt, %a, %a : f32", ["f32"], ["i1"]),
         test_attention.program("bmjcn", test_attention.CAUSAL),
     )

@@ -140,16 +140,28 @@ def test_subspans_of_one_place_are_one_array_whatever_their_types():
     assert values(kernel(body), x) == (x.view(np.int8) * 2).view(np.int32).tolist()
 
 
-def test_a_view_counts_from_its_allocation():
-    body = f"""%rows = memref.expand_shape %in [[0, 1]] output_shape [3, 8] : {M} into memref<3x8xi32>
+VIEWS = kernel(f"""%rows = memref.expand_shape %in [[0, 1]] output_shape [3, 8] : {M} into memref<3x8xi32>
       %column = memref.subview %rows[0, %t] [3, 1] [1, 1] : memref<3x8xi32> to memref<3xi32, strided<[8], offset: ?>>
       %base, %offset, %size, %stride = memref.extract_strided_metadata %column
           : memref<3xi32, strided<[8], offset: ?>> -> memref<i32>, index, index, index
       %back = memref.reinterpret_cast %base to offset: [%offset], sizes: [2], strides: [16]
           : memref<i32> to memref<2xi32, strided<[16], offset: ?>>
       %y = memref.load %back[%c1] : memref<2xi32, strided<[16], offset: ?>>
-      memref.store %y, %out[%i] : {M}"""
-    assert values(kernel(body)) == X[16:].tolist() * 3
+      memref.store %y, %out[%i] : {M}""")
+SIZES = kernel(f"""%threads = gpu.block_dim x  %same = hal.interface.workgroup.size[0] : index
+    %groups = hal.interface.workgroup.count[0] : index  %lane = gpu.lane_id  %subgroup = gpu.subgroup_id : index
+    %width = gpu.subgroup_size : index  %subgroups = gpu.num_subgroups : index
+    %digits = affine.linearize_index [%threads, %same, %groups, %width, %subgroups, %subgroup, %lane]
+        by (10, 10, 10, 10, 10, 10) : index
+    %y = arith.index_cast %digits : index to i32  memref.store %y, %out[%i] : {M}""")
+
+
+def test_a_view_counts_from_its_allocation():
+    assert values(VIEWS) == X[16:].tolist() * 3
+
+
+def test_a_thread_knows_its_place_and_the_size_of_the_grid():
+    assert values(SIZES) == [8834200 + 10 * (t // 4) + t % 4 for t in range(8)] * 3
 
 
 @pytest.mark.parametrize("size", [12, 13])

@@ -288,3 +288,22 @@ def test_a_wrong_rounding_of_a_long_f32_sum_is_suspect_though_no_element_is_two_
     chopped = (sums.view(np.uint32) & np.uint32(0xFFFFE000)).view(np.float32)
     assert refinterp.compare(text, inputs, [sums.astype(np.float16)]).verdict.passed
     assert refinterp.compare(text, inputs, [chopped.astype(np.float16)]).verdict is Verdict.SUSPECT
+
+
+def test_a_subnormal_factor_may_be_flushed_however_large_the_other():
+    a, b = np.full((3, 4), 1e37, np.float32), np.full((4, 3), 1e-40, np.float32)
+    assert not refinterp.compare(
+        matmul(3, 4, 3, "f32"), [a, b], [np.zeros((3, 3), np.float32)]
+    ).verdict.failed
+
+
+def test_the_loose_bound_of_a_saturated_f16_tanh_hides_no_fault_in_the_next_layer():
+    x = tensor((32, 256), "f16")
+    gelu = f"""%t = math.tanh %a : {x}  %one = arith.constant dense<1.0> : {x}
+        %u = arith.addf %t, %one : {x}  %g = arith.mulf %a, %u : {x}  %zero"""
+    text = matmul(32, 256, 16, "f16").replace("ins(%a", "ins(%g").replace("%zero", gelu, 1)
+    generator = np.random.default_rng(0)
+    a, b = np.float16(generator.normal(-15, 8, (32, 256))), np.float16(generator.standard_normal((256, 16)))
+    right = (np.float32(a) * (1 + np.tanh(np.float32(a)))) @ np.float32(b)
+    assert refinterp.compare(text, [a, b], [np.float16(right)]).verdict.passed
+    assert refinterp.compare(text, [a, b], [np.float16(right * 1.2)]).verdict is Verdict.SUSPECT

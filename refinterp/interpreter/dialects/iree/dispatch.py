@@ -45,7 +45,6 @@ def subspan(op: Operation, *operands: Any) -> Binding | Buffer:
     """With no host, a subspan is its port's tensor, and its offset says only where that is taken to lie."""
     run, type_ = current(), result_type(op)
     memory: Buffer | None
-    buffer: Buffer
     if op.name.startswith("hal."):
         offsets, sizes = groups(op, operands)
         memory = run.launch.bindings[op.attributes["binding"]] if run.launch.bindings else None
@@ -56,16 +55,18 @@ def subspan(op: Operation, *operands: Any) -> Binding | Buffer:
         buffer = memory.bytes_as(type_.element, shape, offset)
     else:
         port = run.interface[op.results[0]]  # or, for a further subspan of a port, that port's first
-        memory = run.interface[port].memory(type_) if isinstance(port, Value) else port.sized(type_, sizes)
+        own: Buffer = (
+            run.interface[port].memory(type_) if isinstance(port, Value) else port.sized(type_, sizes)
+        )
         base = -8 * offset // stored_width(type_.element)
-        buffer = replace(memory.bytes_as(type_.element, shape), base=base)
+        buffer = replace(own.bytes_as(type_.element, shape), base=base)
     if type_.container != "memref":
         return Binding(buffer)
     layout = re.search(r"strided<\[(.*?)\](, offset)?", type_.encoding or "")
     stated = [x for x in layout[1].split(", ") if x] if layout else []
     if len(stated) == len(shape) and "?" not in stated:
         buffer = replace(buffer, strides=tuple(map(int, stated)))
-    return buffer if layout and layout[2] else replace(buffer, base=buffer.start)
+    return replace(buffer, base=buffer.base if layout and layout[2] else buffer.start)  # type: ignore[no-any-return]
 
 
 @defines("hal.interface.constant.load", kind=Kind.LANES, reads="ordinal alignment values", ignores="layout")
@@ -129,7 +130,7 @@ def count_hint(op: Operation, *sizes: Tensor) -> list[Tensor]:
     return [index(size) for size in (*mixed(op.attributes["static_sizes"], sizes), 1, 1, 1)[:3]]
 
 
-@defines("flow.dispatch.workgroup.size", "stream.dispatch.workgroup.size", reads="dimension")
+@defines("flow.dispatch.workgroup.size", "stream.dispatch.workgroup.size", ignores="dimension")
 @defines("hal.interface.workgroup.size", reads="dimension upper_bound")
 def workgroup_size(op: Operation) -> Tensor:
     """A dispatch that asks before it has one is written for any tile size."""
