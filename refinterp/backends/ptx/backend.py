@@ -14,7 +14,7 @@ from refinterp.backends.iree import IreeBackend
 from refinterp.backends.process import Finished
 from refinterp.backends.ptx.driver.device import Lead
 from refinterp.backends.ptx.driver.session import Request
-from refinterp.backends.ptx.driver.stubs import STUBS
+from refinterp.backends.ptx.driver.library import MACHINES
 from refinterp.backends.ptx.driver.worker import emulate_in_worker
 from refinterp.backends.ptx.stops import StopError, UnsupportedError
 from refinterp.backends.runner import NoDevice, Runner
@@ -38,7 +38,7 @@ def create(choice: Choice) -> PtxBackend:
     backend = replace(PtxBackend(**vars(cuda_backend(choice, architecture))), presets=PRESETS)
     # Older runtimes would record CUDA graphs, which hold the same launches.
     command = (str(backend.compiler.toolchain.runner), "--device=cuda", "--cuda_use_streams=true")
-    if sys.platform != "linux" or platform.machine() not in STUBS:
+    if sys.platform != "linux" or platform.machine() not in MACHINES:
         reason = "the emulator's stand-in for the CUDA driver is for Linux on x86-64 and aarch64"
         return replace(backend, runner=NoDevice(command, choice.limits, reason, "run it in such a container"))
     runner = EmulatingRunner(command, choice.limits, int(architecture.removeprefix("sm_")))

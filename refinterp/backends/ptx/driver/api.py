@@ -12,7 +12,7 @@ from typing import TypeAlias, TypeVar
 from refinterp.backends.ptx.driver.callbacks import Callbacks
 from refinterp.backends.ptx.driver.device import MAX_SHARED_BYTES, Device
 from refinterp.backends.ptx.driver.remote import Remote
-from refinterp.backends.ptx.driver.stubs import SLOT_BYTES, Import
+from refinterp.backends.ptx.driver.library import Import
 from refinterp.backends.ptx.kernels import Kernel, Module
 from refinterp.backends.ptx.launches import WARP, Launch
 from refinterp.backends.ptx.memory import GRANULE, round_up
@@ -74,15 +74,14 @@ class Driver:
         major, minor = divmod(capability, 10)
         self._attributes = _ATTRIBUTES | {_COMPUTE_CAPABILITY_MAJOR: major, _COMPUTE_CAPABILITY_MINOR: minor}
         self._callbacks = Callbacks(host)
-        self._slots = exported_names()
-        self._first_slot_address = 0
+        self._slots = list(EXPORTED)
         self._objects: list[Module | tuple[Module, str] | None] = [None]  # by handle
 
     def serve_next_call(self) -> None:
         self._callbacks.await_call()
         call = self._host.next_call()
         self._callbacks.run()
-        name, self._first_slot_address = self._slots[call.slot], call.first_slot_address
+        name = self._slots[call.slot]
         if name in _FUNCTIONS:
             _FUNCTIONS[name](self, *call.arguments)
         elif name not in _DOING_NOTHING:
@@ -203,7 +202,7 @@ class Driver:
     def _address_of(self, name: str) -> int:
         if name not in self._slots:
             self._slots.append(name)
-        return self._first_slot_address + SLOT_BYTES * self._slots.index(name)
+        return self._host.address_of(self._slots.index(name))
 
     def _give_handle(self, result: int, thing: Module | tuple[Module, str] | None) -> None:
         self._host.write_word(result, len(self._objects))
@@ -224,5 +223,4 @@ class Driver:
         return content
 
 
-def exported_names() -> list[str]:
-    return [*_FUNCTIONS, *_DOING_NOTHING, *_LACKING]
+EXPORTED = (*_FUNCTIONS, *_DOING_NOTHING, *_LACKING)

@@ -5,8 +5,10 @@ import socket
 import struct
 from dataclasses import dataclass
 
-from refinterp.backends.ptx.driver.library import PAGE
-from refinterp.backends.ptx.driver.stubs import ORDER, SLOT_BYTES, Import, Stub
+from refinterp.backends.ptx.driver.library import ARGUMENTS, SLOTS, Import
+
+_FRAME, _ORDER = struct.Struct(f"<{2 + ARGUMENTS}Q"), struct.Struct("<q4Q")
+_CHANNEL = 0  # the socket's number over there
 
 
 class GoneError(Exception):
@@ -16,13 +18,13 @@ class GoneError(Exception):
 @dataclass(frozen=True)
 class Call:
     slot: int
-    first_slot_address: int
-    arguments: tuple[int, ...]  # eleven words, of which an `int` argument fills only the low half
+    arguments: tuple[int, ...]  # words, of which an `int` argument fills only the low half
 
 
 class Remote:
-    def __init__(self, stub: Stub, channel: socket.socket, channel_there: int) -> None:
-        self._stub, self._channel, self._channel_there = stub, channel, channel_there
+    def __init__(self, channel: socket.socket) -> None:
+        self._channel = channel
+        self._table = 0  # the address of the library's list of functions
 
     def is_calling(self, within_seconds: float) -> bool:
         with selectors.PollSelector() as selector:
@@ -30,9 +32,12 @@ class Remote:
             return bool(selector.select(within_seconds))
 
     def next_call(self) -> Call:
-        _, *words = self._frame()
-        page, offset = divmod(words.pop(self._stub.arguments_in_registers), PAGE)
-        return Call(offset // SLOT_BYTES - 1, page * PAGE, tuple(words))
+        self._table, slot, *arguments = self._frame()
+        return Call(slot, tuple(arguments))
+
+    def address_of(self, slot: int) -> int:
+        assert slot < SLOTS
+        return int.from_bytes(self.read(self._table + 8 * (len(Import) + slot), 8), "little")
 
     def finish_call(self) -> None:
         self._order(-1)
@@ -42,7 +47,7 @@ class Remote:
         return self._frame()[0]
 
     def read(self, address: int, size: int) -> bytes:
-        self._order(Import.SEND, self._channel_there, address, size)
+        self._order(Import.SEND, _CHANNEL, address, size)
         content = self._receive(size)
         self._frame()
         return content
@@ -50,7 +55,7 @@ class Remote:
     def write(self, address: int, content: bytes) -> None:
         if content:
             self._order(
-                Import.RECV, self._channel_there, address, len(content), socket.MSG_WAITALL, then=content
+                Import.RECV, _CHANNEL, address, len(content), socket.MSG_WAITALL, then=content
             )
             self._frame()
 
@@ -65,12 +70,12 @@ class Remote:
 
     def _order(self, function: int, *arguments: int, then: bytes = b"") -> None:
         try:
-            self._channel.sendall(ORDER.pack(function, *arguments, *[0] * (4 - len(arguments))) + then)
+            self._channel.sendall(_ORDER.pack(function, *arguments, *[0] * (4 - len(arguments))) + then)
         except ConnectionError:
             raise GoneError from None
 
     def _frame(self) -> tuple[int, ...]:
-        return self._stub.frame.unpack(self._receive(self._stub.frame.size))
+        return _FRAME.unpack(self._receive(_FRAME.size))
 
     def _receive(self, size: int) -> bytes:
         content = b""

@@ -11,12 +11,11 @@ from typing import IO
 
 from refinterp.backends.compiler import scratch
 from refinterp.backends.process import Exceeded, Finished, starting
-from refinterp.backends.ptx.driver.api import Driver, exported_names
+from refinterp.backends.ptx.driver.api import EXPORTED, Driver
 from refinterp.backends.ptx.driver.callbacks import StuckError
 from refinterp.backends.ptx.driver.device import Device, Lead
 from refinterp.backends.ptx.driver.library import forwarding_library
 from refinterp.backends.ptx.driver.remote import GoneError, Remote
-from refinterp.backends.ptx.driver.stubs import STUBS
 from refinterp.backends.ptx.launches import Deadline
 from refinterp.backends.ptx.stops import StopError
 
@@ -52,7 +51,7 @@ def emulate(request: Request) -> Report:
 def _attempt(request: Request) -> Report:
     channel, theirs = socket.socketpair()
     with scratch() as folder, TemporaryFile() as output, channel:
-        host = Remote(STUBS[request.machine], channel, theirs.fileno())
+        host = Remote(channel)
         device = Device(host, request.following, Deadline(request.seconds))
         with theirs:
             program = _start(request, theirs, folder, output)
@@ -77,19 +76,8 @@ def _attempt(request: Request) -> Report:
 def _start(
     request: Request, channel: socket.socket, folder: Path, output: IO[bytes]
 ) -> subprocess.Popen[bytes]:
-    take_turn, give_turn = socket.socketpair()
-    with take_turn, give_turn:
-        give_turn.send(b"\0")
-        sockets = take_turn.fileno(), channel.fileno(), give_turn.fileno()
-        library = forwarding_library(STUBS[request.machine], exported_names(), sockets)
-        (folder / "libcuda.so").write_bytes(library)
-        search_path = os.pathsep.join(filter(None, (str(folder), os.environ.get("LD_LIBRARY_PATH"))))
-        with starting(request.command):
-            return subprocess.Popen(
-                request.command,
-                env={**os.environ, "LD_LIBRARY_PATH": search_path},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                pass_fds=sockets,
-            )
+    (folder / "libcuda.so").write_bytes(forwarding_library(request.machine, EXPORTED))
+    search_path = os.pathsep.join(filter(None, (str(folder), os.environ.get("LD_LIBRARY_PATH"))))
+    environment = {**os.environ, "LD_LIBRARY_PATH": search_path}
+    with starting(request.command):
+        return subprocess.Popen(request.command, env=environment, stdin=channel, stdout=output, stderr=output)
