@@ -5,5 +5,4 @@
 - `flagfile` reads a function and its inputs from a flagfile of `iree-run-module`.
 - `folder` reads, writes and finds case folders.
 - `output` is the one owner of the files and folders that commands write. It knows a lone file by its `seals`.
-- `atomic` writes a file so that nobody sees it half made.
 """

@@ -12,7 +12,6 @@ from typing import IO, Any, Literal
 
 import numpy as np
 
-from refinterp.cases.atomic import atomic_file
 from refinterp.errors import InputError, LimitError
 from refinterp.ir.packing import unpack
 from refinterp.ir.types import FLOAT_TYPES, Array, element_type
@@ -166,8 +165,8 @@ def plain(array: Array) -> Array:
 def write_arrays(
     path: str | os.PathLike[str], prefix: Literal["arg", "result"], arrays: Sequence[Array]
 ) -> None:
-    """Writes an npz file atomically. The same arrays always give the same bytes."""
-    with atomic_file(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+    """Writes an npz file, for a draft of `output`'s. The same arrays always give the same bytes."""
+    with zipfile.ZipFile(path, "w") as archive:
         for position, array in enumerate(arrays):
             with archive.open(zipfile.ZipInfo(f"{prefix}{position}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(

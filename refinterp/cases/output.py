@@ -11,15 +11,17 @@ import re
 import shutil
 import stat
 import tempfile
+import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from refinterp.cases.atomic import DRAFT, draft_in, reporting, write_text
 from refinterp.cases.seals import is_sealed, seal
 from refinterp.errors import InputError
+
+_DRAFT = re.compile(r"\.refinterp-[0-9a-f]{12}\.tmp")
 
 
 class InTheWayError(InputError):
@@ -62,7 +64,7 @@ class OutputFile:
     named: bool = True  # by the user, who may mean a pipe or a device
 
     def claim(self, reads: Reads = NOTHING) -> Self:
-        with reporting(self.path):
+        with _reporting(self.path):
             if self._is_stream():
                 return self
             _require_writable(self.path.parent, self.path)
@@ -81,9 +83,9 @@ class OutputFile:
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """A file to make, which takes the place of `path` when the block ends well."""
-        with reporting(self.path):
+        with _reporting(self.path):
             streams = self._is_stream()
-            draft = draft_in(Path(tempfile.gettempdir()) if streams else self.path.parent)
+            draft = _draft_in(Path(tempfile.gettempdir()) if streams else self.path.parent)
             try:
                 yield draft
                 seal(draft)
@@ -117,7 +119,7 @@ class OutputFolder:
     named: bool = True  # by the user, who may mean a link to a folder
 
     def claim(self, reads: Reads = NOTHING) -> Self:
-        with reporting(self.path):
+        with _reporting(self.path):
             if not self.named:
                 refuse_link(self.path)
             _require_writable(self.path, self.path)
@@ -134,9 +136,9 @@ class OutputFolder:
 
         However the process ends, the folder has the old files or the new, once it is next claimed.
         """
-        with reporting(self.path):
+        with _reporting(self.path):
             exists = self.path.is_dir()
-            draft = draft_in(self.path if exists else self.path.parent)
+            draft = _draft_in(self.path if exists else self.path.parent)
             try:
                 draft.mkdir()
                 yield draft
@@ -154,7 +156,7 @@ class OutputFolder:
         """Does nothing unless the folder holds only what is ours: notes are of no use without their case."""
         with suppress(InputError, OSError):
             if set(self.claim().path.iterdir()) == {*self.files(), self.path / self._record_name}:
-                shutil.rmtree(self.path.rename(draft_in(self.path.parent)))
+                shutil.rmtree(self.path.rename(_draft_in(self.path.parent)))
 
     def files(self) -> list[Path]:
         """Those that have our names, whoever wrote them."""
@@ -166,7 +168,8 @@ class OutputFolder:
 
     def adopt(self) -> None:
         """Takes the files for ours, as they are now. The caller has seen to it that none can be lost."""
-        self._record(self.path)
+        with _reporting(self.path):
+            self._record(self.path)
 
     @property
     def _record_name(self) -> str:
@@ -183,7 +186,9 @@ class OutputFolder:
     def _record(self, folder: Path) -> None:
         refuse_link(folder / self._record_name)
         digests = {file.name: _digest(file) for file in self._files_in(folder)}
-        write_text(folder / self._record_name, json.dumps(digests, indent=0) + "\n")
+        draft = _draft_in(folder)
+        draft.write_text(json.dumps(digests, indent=0) + "\n", encoding="utf-8")
+        draft.replace(folder / self._record_name)
 
     def _recorded(self, folder: Path) -> dict[str, str]:
         """Only ever looked up in, so a stranger's record can name nothing outside the folder."""
@@ -213,7 +218,7 @@ class OutputFolder:
 
 def claim_folders(root: Path, names: str, kind: Kind, reads: Reads = NOTHING) -> None:
     """Claims each folder in `root` whose name matches, for a command that cannot yet say which it needs."""
-    with reporting(root):
+    with _reporting(root):
         _require_writable(root, root)
         for child in sorted(root.iterdir()) if root.is_dir() else ():
             if re.fullmatch(names, child.name) and not child.is_file():
@@ -223,10 +228,27 @@ def claim_folders(root: Path, names: str, kind: Kind, reads: Reads = NOTHING) ->
 def clear_drafts(folder: Path) -> None:
     """Removes what killed processes left half written. The caller knows that none is at work here."""
     for path in folder.iterdir():
-        if DRAFT.fullmatch(path.name) and path.is_dir():
+        if _DRAFT.fullmatch(path.name) and path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
-        elif DRAFT.fullmatch(path.name):
+        elif _DRAFT.fullmatch(path.name):
             path.unlink()
+
+
+def _draft_in(folder: Path) -> Path:
+    """A new hidden name in `folder`, which is made if need be."""
+    if not folder.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder / f".refinterp-{uuid.uuid4().hex[:12]}.tmp"
+
+
+@contextmanager
+def _reporting(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror or error}") from error
 
 
 def _require_writable(folder: Path, target: Path) -> None:
