@@ -1,7 +1,6 @@
 """Where units run: on this machine's cores, or on a Dask cluster."""
 
 import os
-import uuid
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Protocol
@@ -9,7 +8,7 @@ from typing import Protocol
 from refinterp.errors import InputError
 
 from .units import Unit
-from .worker import Reply, dismiss, perform
+from .worker import Reply, unit_workers
 
 _CONNECT_SECONDS = 10
 
@@ -29,21 +28,18 @@ def usable_cores() -> int:
 
 
 class LocalPool:
-    def __init__(self, workers: int) -> None:
-        self._workers, self._name = workers, uuid.uuid4().hex
-        self._threads = ThreadPoolExecutor(workers)
+    def __init__(self, slots: int) -> None:
+        self._slots, self._threads, self._workers = slots, ThreadPoolExecutor(slots), unit_workers()
 
     def slots(self) -> int:
-        return self._workers
+        return self._slots
 
     def submit(self, unit: Unit) -> Future[Reply]:
-        return self._threads.submit(perform, self._name, unit)
+        return self._threads.submit(self._workers.call, unit)
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        dismiss(self._name)
-        self._threads.shutdown()
-        dismiss(self._name)  # a thread may have been just about to start its child
+        self._workers.close()
+        self._threads.shutdown(cancel_futures=True)
 
 
 class Cluster:
@@ -52,14 +48,21 @@ class Cluster:
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client
+
+            from .plugin import UnitWorkers
         except ImportError:
             raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-        self._address, self._name = address, uuid.uuid4().hex
+        self._address, self._plugin = address, UnitWorkers()
         self._executor = self._client.get_executor(pure=False)
+        try:
+            self._client.register_plugin(self._plugin)
+        except Exception as error:  # whatever a worker raised
+            self.close()
+            raise InputError(f"a worker cannot start; is refinterp installed there? {error}") from error
 
     def slots(self) -> int:
         try:
@@ -70,12 +73,12 @@ class Cluster:
         raise InputError(f"lost the Dask scheduler at {self._address}; the same command resumes")
 
     def submit(self, unit: Unit) -> Future[Reply]:
-        future: Future[Reply] = self._executor.submit(perform, self._name, unit)
+        future: Future[Reply] = self._executor.submit(self._plugin.perform, self._plugin.name, unit)
         return future
 
     def close(self) -> None:
-        with suppress(OSError):
+        with suppress(Exception):  # a worker that could not take the plugin raises again
             if self._client.status == "running":
                 self._executor.shutdown(wait=False)
-                self._client.run(dismiss, self._name, on_error="ignore")
+                self._client.unregister_worker_plugin(self._plugin.name)
         self._client.close()

@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from dataclasses import dataclass
 
 from refinterp.cases.folder import read_case
-from refinterp.errors import InputError
+from refinterp.errors import InputError, MachineError
 
 from .executors import Executor
 from .records import Fault, Machine, Series, Tally
@@ -48,15 +48,11 @@ class Pulse:
 def reply_of(future: Future[Reply]) -> Reply:
     """Raises if the campaign cannot go on."""
     try:
-        reply = future.result()
-    except (
-        Exception,
-        CancelledError,
-    ) as error:  # the cluster's: `perform` itself reports, and does not raise
+        return future.result()
+    except (FatalError, MachineError):
+        raise
+    except (Exception, CancelledError) as error:  # of our worker, or of the cluster's
         return Reply(Lost(f"{type(error).__name__}: {error}"))
-    if isinstance(reply.value, FatalError):
-        raise reply.value
-    return reply
 
 
 def run_units(executor: Executor, units: Iterable[Unit], tick: Callable[[], None]) -> Iterator[Reply]:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from refinterp.backends import Backend, Limits, resolve
 from refinterp.checking import Check, Request, alone, check_all
@@ -80,7 +80,7 @@ def reduce_case(
     It stops early on Ctrl-C, and once the signature is final and among `known`. `progress` is told the
     lines and input elements of each smaller program.
     """
-    backend = partial(resolve, spec, device=device, limits=limits)
+    backend, flags = cache(partial(resolve, spec, device=device, limits=limits)), tuple(flags)
     started, wall_deadline = cpu_seconds(), time.monotonic() + wall_s
     [first] = check_all([Request(entry, tuple(input_sets))], backend(flags=flags), settings=settings)
     if not first.verdict.failed:

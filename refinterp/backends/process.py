@@ -16,9 +16,9 @@ import psutil
 
 from refinterp.errors import MachineError
 
-_TICK = 0.2  # seconds between looks at a running tool
+TICK = 0.2  # seconds between looks at a running tool
 _BACKSTOP = 20  # times the limit, by the wall clock: ends what the accounting cannot see
-_KEPT_OUTPUT = 1 << 20  # bytes, from each end
+KEPT_OUTPUT = 1 << 20  # bytes, from each end
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def run(
             )
         with child:
             try:
-                output, exceeded = _watch(child, Meter(group, limits))
+                output, exceeded = _watch(child, Meter(child.pid, limits))
             finally:
                 os.killpg(group, signal.SIGKILL)
                 child.kill()  # it may have left the group
@@ -116,19 +116,19 @@ def process_group() -> Iterator[int]:
 
 
 class Meter:
-    """Charges a process group for the time that it computes or sleeps, and weighs its memory."""
+    """Charges a process and its descendants for the time that they compute or sleep, and weighs them."""
 
-    def __init__(self, group: int, limits: Limits) -> None:
-        self._group, self._limits = group, limits
+    def __init__(self, pid: int, limits: Limits) -> None:
+        self._pid, self._limits = pid, limits
         self._started = self._last_look = time.monotonic()
         self._cpu = self._charged = 0.0
 
     def exceeded(self) -> Exceeded | None:
         now = time.monotonic()
-        if now - self._last_look < _TICK:
+        if now - self._last_look < TICK:
             return None
         # A long gap means that we were suspended, or starved: not the tool's fault.
-        elapsed, self._last_look = min(now - self._last_look, 2 * _TICK), now
+        elapsed, self._last_look = min(now - self._last_look, 2 * TICK), now
         cpu, memory, runnable = self._usage()
         used, self._cpu = max(cpu - self._cpu, 0.0), cpu
         asleep = not runnable and used < elapsed / 10
@@ -141,15 +141,25 @@ class Meter:
 
     def _usage(self) -> tuple[float, int, bool]:
         cpu, memory, runnable = 0.0, 0, False
-        for pid in psutil.pids():
-            with suppress(psutil.Error, OSError):
-                if pid and os.getpgid(pid) == self._group:
-                    member = psutil.Process(pid)
-                    with member.oneshot():
-                        cpu += sum(member.cpu_times()[:4])  # its own, and that of children that ended
-                        memory += member.memory_info().rss
-                        runnable |= member.status() == psutil.STATUS_RUNNING
+        for pid in _family(self._pid):
+            with suppress(psutil.Error), (member := psutil.Process(pid)).oneshot():
+                cpu += sum(member.cpu_times()[:4])  # its own, and that of children that ended
+                memory += member.memory_info().rss
+                runnable |= member.status() == psutil.STATUS_RUNNING
         return cpu, memory, runnable
+
+
+def _family(pid: int) -> list[int]:
+    """A process and its descendants. Linux lists them, where psutil reads every process of the machine."""
+    family = [pid]
+    for member in family:  # it grows as it is walked
+        with suppress(psutil.Error, OSError):
+            if Path("/proc/thread-self/children").exists():
+                for thread in Path(f"/proc/{member}/task").iterdir():
+                    family += map(int, (thread / "children").read_text().split())
+            else:
+                family += (child.pid for child in psutil.Process(member).children())
+    return family
 
 
 def _watch(child: subprocess.Popen[bytes], meter: Meter) -> tuple[bytes, Exceeded | None]:
@@ -157,7 +167,7 @@ def _watch(child: subprocess.Popen[bytes], meter: Meter) -> tuple[bytes, Exceede
     output = bytearray()
     for chunk in _chunks(child, child.stdout):
         output += chunk
-        del output[_KEPT_OUTPUT:-_KEPT_OUTPUT]
+        del output[KEPT_OUTPUT:-KEPT_OUTPUT]
         if exceeded := meter.exceeded():
             return bytes(output), exceeded
     return bytes(output), None
@@ -168,7 +178,7 @@ def _chunks(child: subprocess.Popen[bytes], pipe: IO[bytes]) -> Iterator[bytes]:
     with selectors.DefaultSelector() as selector:
         selector.register(pipe, selectors.EVENT_READ)
         while True:
-            if selector.select(_TICK):
+            if selector.select(TICK):
                 if not (chunk := os.read(pipe.fileno(), 1 << 16)):
                     break
                 yield chunk
@@ -178,5 +188,5 @@ def _chunks(child: subprocess.Popen[bytes], pipe: IO[bytes]) -> Iterator[bytes]:
                 yield b""
     while child.poll() is None:
         with suppress(subprocess.TimeoutExpired):
-            child.wait(_TICK)
+            child.wait(TICK)
         yield b""

@@ -169,10 +169,9 @@ def test_each_stop_has_its_verdict(instruction, verdict, message):
 
 def test_a_worker_that_died_is_replaced():
     backend, inputs = resolve("ptx"), small_integers(np.float32, 64)
+    others = psutil.Process().children()
     execute(backend, DOUBLE, inputs, (64,))
-    (worker,) = (
-        child for child in psutil.Process().children() if "ptx.driver.worker" in " ".join(child.cmdline())
-    )
+    (worker,) = (c for c in psutil.Process().children() if c not in others and sys.executable in c.cmdline())
     worker.kill()
     while worker.status() != psutil.STATUS_ZOMBIE:
         pass

@@ -11,8 +11,8 @@ from typing import TypeAlias, TypeVar
 
 from refinterp.backends.ptx.driver.callbacks import Callbacks
 from refinterp.backends.ptx.driver.device import MAX_SHARED_BYTES, Device
-from refinterp.backends.ptx.driver.remote import Remote
 from refinterp.backends.ptx.driver.library import Import
+from refinterp.backends.ptx.driver.remote import Remote
 from refinterp.backends.ptx.kernels import Kernel, Module
 from refinterp.backends.ptx.launches import WARP, Launch
 from refinterp.backends.ptx.memory import GRANULE, round_up

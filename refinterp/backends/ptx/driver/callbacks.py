@@ -10,8 +10,8 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
-from refinterp.backends.ptx.driver.remote import Remote
 from refinterp.backends.ptx.driver.library import Import
+from refinterp.backends.ptx.driver.remote import Remote
 
 _PATIENCE = 2.0  # seconds, by the wall clock
 _PAUSE = 0.0002

@@ -1,4 +1,4 @@
-"""The stand-in `libcuda.so`, built from `stub.mlir.jinja` by IREE's own LLVM, so nobody needs a C compiler."""
+"""The stand-in `libcuda.so`, built from `stub.mlir.jinja` by IREE's LLVM, so nobody needs a C compiler."""
 
 import socket
 from enum import IntEnum

@@ -54,9 +54,7 @@ class Remote:
 
     def write(self, address: int, content: bytes) -> None:
         if content:
-            self._order(
-                Import.RECV, _CHANNEL, address, len(content), socket.MSG_WAITALL, then=content
-            )
+            self._order(Import.RECV, _CHANNEL, address, len(content), socket.MSG_WAITALL, then=content)
             self._frame()
 
     def read_text(self, address: int) -> str:

@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from refinterp.backends.compiler import scratch
-from refinterp.backends.process import Exceeded, Finished, starting
+from refinterp.backends.process import KEPT_OUTPUT, Exceeded, Finished, starting
 from refinterp.backends.ptx.driver.api import EXPORTED, Driver
 from refinterp.backends.ptx.driver.callbacks import StuckError
 from refinterp.backends.ptx.driver.device import Device, Lead
@@ -19,7 +19,6 @@ from refinterp.backends.ptx.driver.remote import GoneError, Remote
 from refinterp.backends.ptx.launches import Deadline
 from refinterp.backends.ptx.stops import StopError
 
-_KEPT_OUTPUT = 1 << 20
 _ATTEMPTS = 4
 
 
@@ -69,7 +68,7 @@ def _attempt(request: Request) -> Report:
             program.kill()
         status = program.wait()
         output.seek(0)
-        finished = Finished(status, output.read(_KEPT_OUTPUT).decode(errors="replace"), exceeded)
+        finished = Finished(status, output.read(KEPT_OUTPUT).decode(errors="replace"), exceeded)
     return Report(finished, stop, tuple(device.leads))
 
 
@@ -80,4 +79,6 @@ def _start(
     search_path = os.pathsep.join(filter(None, (str(folder), os.environ.get("LD_LIBRARY_PATH"))))
     environment = {**os.environ, "LD_LIBRARY_PATH": search_path}
     with starting(request.command):
-        return subprocess.Popen(request.command, env=environment, stdin=channel, stdout=output, stderr=output)
+        return subprocess.Popen(
+            request.command, env=environment, stdin=channel.fileno(), stdout=output, stderr=output
+        )
