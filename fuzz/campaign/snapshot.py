@@ -9,6 +9,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from refinterp.oracle.errormap import ErrorMap
 from refinterp.verdict import Verdict
 
 from ..reduce import Signature
@@ -43,7 +44,7 @@ class Finding:
     first_cpu: float
     program: str
     description: str
-    error_map: dict[str, Any] | None
+    error_map: ErrorMap | None
 
     @property
     def count(self) -> int:
@@ -179,7 +180,7 @@ def read_findings(database: sqlite3.Connection) -> list[Finding]:
             row["first_cpu"],
             row["program"],
             row["description"],
-            row["error_map"] and json.loads(row["error_map"]),
+            row["error_map"] and ErrorMap.from_json(row["error_map"]),
         )
         for row in database.execute(query)
     ]

@@ -1,7 +1,6 @@
 """The units of work. Each holds all that it needs and returns plain data, so it can run on any machine."""
 
 import errno
-import json
 import math
 import os
 import re
@@ -238,16 +237,12 @@ class Reduction:
 
 
 def _picture(check: Check) -> str | None:
-    """The error map of the first wrong result, with a digit for each cell."""
+    """The error map of the first wrong result."""
     results = () if check.judgement is None else check.judgement.results
     wrong = next(
         (one for one in results if one.wrong_count or (one.landing and one.landing.verdict.failed)), None
     )
-    if wrong is None:
-        return None
-    picture = error_map(wrong, _MAP_SIDE)
-    cells = ["".join(map(str, row)) for row in picture.cells.tolist()]
-    return json.dumps({"name": wrong.name, "rows": picture.rows, "columns": picture.columns, "cells": cells})
+    return None if wrong is None else error_map(wrong, _MAP_SIDE).to_json()
 
 
 Unit = Probe | Batch | Reduction

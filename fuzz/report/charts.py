@@ -4,44 +4,29 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import Any
 
-from refinterp.oracle.errormap import COLORS, LABELS, Cell
+from refinterp.pages.charts import Axis, Chart, Dot
 from refinterp.verdict import Verdict
 
 from ..campaign.snapshot import Finding, Snapshot, Total
 from .words import duration
 
-WIDTH, HEIGHT = 880, 180  # of the progress chart's plotting area
-_TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 28800, 86400)
+_TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 28800)
+_DAY = 86400
 
 
-@dataclass(frozen=True)
-class Progress:
-    points: str
-    time_ticks: list[tuple[float, str]]
-    case_ticks: list[tuple[float, str]]
-    marks: list[tuple[float, float, Finding]]  # where each finding was first hit
-
-
-def progress(snapshot: Snapshot) -> Progress:
+def progress(snapshot: Snapshot) -> Chart:
     samples = [(0.0, 0), *snapshot.progress]
     end, most = max(snapshot.totals[Total.WALL], 1.0), max(snapshot.cases, 1)
 
-    def place(wall: float, cases: float) -> tuple[float, float]:
-        return round(WIDTH * wall / end, 1), round(HEIGHT * (1 - cases / most), 1)
+    def first_hit(one: Finding) -> Dot:
+        cases = next((cases for when, cases in samples if when >= one.first_wall), most)
+        return Dot(
+            one.first_wall, cases, one.signature.verdict, f"#finding-{one.id}", f"{one.id}: {one.cause}"
+        )
 
-    def cases_at(wall: float) -> int:
-        return next((cases for when, cases in samples if when >= wall), most)
-
-    time_step = next((step for step in _TIME_STEPS if end / step <= 8), math.ceil(end / 8 / 86400) * 86400)
-    case_step = next(s * 10**e for e in itertools.count() for s in (1, 2, 5) if most / (s * 10**e) <= 5)
-    return Progress(
-        " ".join("{},{}".format(*place(*sample)) for sample in samples),
-        [(place(wall, 0)[0], duration(wall)) for wall in range(0, int(end) + 1, time_step)],
-        [(place(0, cases)[1], f"{cases:,}") for cases in range(0, most + 1, case_step)],
-        [(*place(one.first_wall, cases_at(one.first_wall)), one) for one in reversed(snapshot.findings)],
-    )
+    time = Axis.counting(0, end, duration, itertools.chain(_TIME_STEPS, itertools.count(_DAY, _DAY)))
+    return Chart(time, Axis.counting(0, most), samples, list(map(first_hit, reversed(snapshot.findings))))
 
 
 @dataclass(frozen=True)
@@ -79,26 +64,3 @@ def coverage(snapshot: Snapshot, backend: str) -> Grid:
     return Grid(
         types, {f: [square(counts[f, t]) if (f, t) in counts else None for t in types] for f in families}
     )
-
-
-@dataclass(frozen=True)
-class Mosaic:
-    """An error map, with each run of equal cells as one rectangle."""
-
-    width: int
-    height: int
-    runs: list[tuple[int, int, int, str]]  # x, y, length, colour
-    legend: list[tuple[str, str]]  # colour, meaning
-
-
-def mosaic(error_map: dict[str, Any]) -> Mosaic:
-    rows: list[str] = error_map["cells"]
-    runs = []
-    for y, row in enumerate(rows):
-        x = 0
-        for digit, run in itertools.groupby(row):
-            length = len(list(run))
-            runs.append((x, y, length, COLORS[Cell(int(digit))]))
-            x += length
-    present = [Cell(int(digit)) for digit in sorted(set("".join(rows)), reverse=True)]
-    return Mosaic(len(rows[0]), len(rows), runs, [(COLORS[cell], LABELS[cell]) for cell in present])

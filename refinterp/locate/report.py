@@ -2,54 +2,39 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from refinterp.cases.output import OutputFile
 from refinterp.locate.search import Result
 from refinterp.locate.steps import Step
 from refinterp.pages import render
+from refinterp.pages.charts import Axis, Chart, Dot
 
 PAGE = "report.html"
 _SMALLEST, _LARGEST = -17, 3  # powers of ten: errors beyond them are drawn at the edge
 
 
-@dataclass(frozen=True)
-class Axes:
-    """From a step's number and an error to the plot's coordinates. No error at all has a line of its own."""
+def _chart(steps: Sequence[Step], named: Step | None) -> Chart:
+    """Errors are drawn by their powers of ten. No error at all has a line of its own, below those."""
+    powers = [_power(error) for step in steps for error in (step.error, step.drift) if error]
+    lowest = math.floor(min(powers, default=-8))
+    highest = max(math.ceil(max(powers, default=0)), lowest + 2)
+    stride = 1 + (highest - lowest) // 10
+    zero = lowest - stride
 
-    count: int
-    lowest: int  # powers of ten
-    highest: int
-    width = 1000
-    height = 300
-    left = 64
-    top = 14
-    floor = 236
-    zero = 262
+    def height(error: float | None) -> float:
+        return _power(error) if error else zero
 
-    @classmethod
-    def fitting(cls, steps: Sequence[Step]) -> "Axes":
-        powers = [_power(error) for step in steps for error in (step.error, step.drift) if error]
-        lowest = math.floor(min(powers, default=-8))
-        return cls(len(steps), lowest, max(math.ceil(max(powers, default=0)), lowest + 2))
+    def dot(step: Step) -> Dot:
+        title = f"{step.name}: {step.verdict}, own error {figure(step.error)}, drift {figure(step.drift)}"
+        is_named = named is not None and named.number == step.number
+        return Dot(step.number, height(step.error), step.verdict, f"#step-{step.number}", title, is_named)
 
-    def x(self, number: int) -> float:
-        return round(self.left + (self.width - self.left) * (number + 0.5) / self.count, 1)
-
-    def y(self, error: float) -> float:
-        if not error:
-            return self.zero
-        rise = (_power(error) - self.lowest) / (self.highest - self.lowest)
-        return round(self.floor - rise * (self.floor - self.top), 1)
-
-    @property
-    def powers(self) -> range:
-        return range(self.lowest, self.highest + 1, 1 + (self.highest - self.lowest) // 10)
-
-    @property
-    def numbers(self) -> range:
-        return range(0, self.count, max(1, 5 * round(self.count / 60)))
+    ticks = [(zero, "0"), *((power, f"1e{power}") for power in range(lowest, highest + 1, stride))]
+    drift = [(step.number, height(step.drift)) for step in steps if step.drift is not None]
+    return Chart(
+        Axis.counting(-0.5, len(steps) - 0.5), Axis(zero, highest, ticks), drift, list(map(dot, steps))
+    )
 
 
 def _power(error: float) -> float:
@@ -72,7 +57,7 @@ def write_report(result: Result, model: str, spec: str, folder: Path) -> Path:
         conclusion=result.conclusion,
         model=model,
         spec=spec,
-        axes=Axes.fitting(result.steps),
+        chart=_chart(result.steps, result.conclusion.step),
     )
     page_in(folder).write(page.encode(errors="replace"))
     return folder / PAGE

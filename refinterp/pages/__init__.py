@@ -1,15 +1,16 @@
-"""What every HTML report shares: escaping, and the styles in `base.css`."""
+"""What every report and picture shares: escaping, the styles in `base.css`, and `charts`."""
 
 from collections.abc import Callable, Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 
 def render(template: Path, filters: Mapping[str, Callable[..., str]], **values: Any) -> str:
-    """The template can include `base.css`, and the files beside it."""
+    """The template can use `base.css`, `charts.jinja`, and the files beside it."""
+    from importlib.metadata import version  # both are slow to import, and most commands draw nothing
+
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
     environment = Environment(
         loader=FileSystemLoader([template.parent, Path(__file__).parent]),
         autoescape=True,

@@ -270,6 +270,4 @@ def test_run_imports_no_backend_and_a_closed_pipe_is_quiet():
     os.close(writer)
     assert finished.returncode == 141
     assert all(line.startswith("import time:") for line in finished.stderr.splitlines())
-    assert not [
-        name for name in ("refinterp.backends", "matplotlib", "rich") if f" {name}" in finished.stderr
-    ]
+    assert not [name for name in ("refinterp.backends", "jinja2", "rich") if f" {name}" in finished.stderr]

@@ -20,9 +20,9 @@ def tags_of(steps, folder):
 def test_a_larger_error_is_drawn_higher_and_a_later_step_further_right(tmp_path):
     errors = [0.0, 1e-7, 1e-3, float("inf")]
     steps = [Step(n, "a", "b", Verdict.ROUNDING, "", error=error) for n, error in enumerate(errors)]
-    dots = [(float(dot["cx"]), -float(dot["cy"])) for tag, dot in tags_of(steps, tmp_path) if tag == "circle"]
-    assert len(dots) == 4
-    assert all(a[0] < b[0] and a[1] < b[1] <= 0 for a, b in pairwise(dots))
+    dots = [(float(dot["cx"]), float(dot["cy"])) for tag, dot in tags_of(steps, tmp_path) if tag == "circle"]
+    assert len(dots) == 4  # in a group that is turned upside down
+    assert all(a[0] < b[0] and 0 <= a[1] < b[1] <= 220 for a, b in pairwise(dots))
 
 
 def test_a_models_names_stay_text(tmp_path):
