@@ -7,6 +7,7 @@ from refinterp.ir.packing import from_bits
 from refinterp.ir.types import F32, F64, Array, ComplexType, ElementType, FloatType, IntType
 
 _SMALL_INTEGERS = ("int2", "int4", "uint2", "uint4")  # of ml_dtypes
+_BLOCK = 2**18  # elements at a time, so that the temporaries stay small
 
 
 def to_native(array: Array, element: ElementType, name: str) -> tuple[Array, str | None]:
@@ -16,16 +17,37 @@ def to_native(array: Array, element: ElementType, name: str) -> tuple[Array, str
         return _from_void(array, element, name), None
     if array.dtype == element.dtype and not (isinstance(element, IntType) and _has_spare_bits(element)):
         return array, None
-    numbers = _as_numpy(array)
-    if numbers.dtype.kind not in "biufc":
+    if _as_numpy(array.reshape(-1)[:0]).dtype.kind not in "biufc":
         raise InputError(f"{name} has dtype {array.dtype}, which does not hold numbers; it must be {element}")
-    with np.errstate(all="ignore"):
-        if numbers.dtype.kind == "c" and not isinstance(element, ComplexType):
-            _refuse_changes(numbers, numbers.imag != 0, array, element, name)
-            numbers = numbers.real
-        if isinstance(element, IntType):
-            return _to_integers(numbers, array, element, name), None
-        return _to_floats(numbers, array, element, name)
+    given, native, rounded = array.reshape(-1), np.empty(array.size, element.dtype), False
+    for start in range(0, array.size, _BLOCK):
+        numbers = _as_numpy(given[start : start + _BLOCK])
+        with np.errstate(all="ignore"):
+            native[start : start + _BLOCK], misfits, changed = _converted(numbers, array.itemsize, element)
+        if misfits.any():
+            index = [int(n) for n in np.unravel_index(start + misfits.argmax(), array.shape)]
+            value, place = numbers[misfits.argmax()], f" at {index}" if index else ""
+            raise InputError(
+                f"{name} has dtype {array.dtype}, and its value {value}{place} does not fit {element}"
+            )
+        rounded |= changed
+    return native.reshape(
+        array.shape
+    ), f"{name} was rounded from {array.dtype} to {element}" if rounded else None
+
+
+def _converted(numbers: Array, itemsize: int, element: ElementType) -> tuple[Array, Array, bool]:
+    """The native values, which of them do not fit, and whether any other was rounded."""
+    width, imaginary = 8 * itemsize, np.zeros((), np.bool_)
+    if numbers.dtype.kind == "c":
+        width //= 2
+        if not isinstance(element, ComplexType):
+            numbers, imaginary = numbers.real, numbers.imag != 0
+    if isinstance(element, IntType):
+        converted, misfits = _to_integers(numbers, element)
+        return converted, misfits | imaginary, False
+    converted, misfits, changed = _to_floats(numbers, width, element)
+    return converted, misfits | imaginary, changed
 
 
 def _has_spare_bits(element: IntType) -> bool:
@@ -51,7 +73,7 @@ def _as_numpy(array: Array) -> Array:
     return array.astype(np.float32)
 
 
-def _to_integers(numbers: Array, given: Array, element: IntType, name: str) -> Array:
+def _to_integers(numbers: Array, element: IntType) -> tuple[Array, Array]:
     low, high = element.limits(signed=not element.unsigned and element.width > 1)
     # No dtype is as wide as an i4, so there the smallest unsigned one that holds it stands in.
     if element.name.startswith("i") and numbers.dtype.kind == "u" and numbers.itemsize == element.itemsize:
@@ -62,14 +84,10 @@ def _to_integers(numbers: Array, given: Array, element: IntType, name: str) -> A
     else:
         wide = numbers.view(np.uint8) if numbers.dtype.kind == "b" else numbers
         fits = (wide >= low) & (wide <= high)
-    _refuse_changes(numbers, ~fits, given, element, name)
-    converted = wide.astype(element.dtype).reshape(-1)
-    return from_bits(converted.view(np.uint8), element).reshape(numbers.shape)
+    return from_bits(wide.astype(element.dtype).view(np.uint8), element), ~fits
 
 
-def _to_floats(
-    numbers: Array, given: Array, element: FloatType | ComplexType, name: str
-) -> tuple[Array, str | None]:
+def _to_floats(numbers: Array, width: int, element: FloatType | ComplexType) -> tuple[Array, Array, bool]:
     part = element.part if isinstance(element, ComplexType) else element
     converted = np.asarray(round_once(numbers.real, part)).astype(element.dtype)
     if isinstance(element, ComplexType):
@@ -80,15 +98,11 @@ def _to_floats(
         changed = (back != numbers) | (back.real.astype(numbers.dtype) != numbers)
     else:
         changed = (back != numbers) & ~(np.isnan(back) & np.isnan(numbers))
-    given_width = 8 * given.itemsize // (2 if given.dtype.kind == "c" else 1)
-    if numbers.dtype.kind in "biu" or given_width <= part.width:
-        _refuse_changes(numbers, changed, given, element, name)
-    if not changed.any():
-        return converted, None
+    if numbers.dtype.kind in "biu" or width <= part.width or not changed.any():
+        return converted, changed, False
     # Some small floats saturate, so an overflow need not show as infinity.
     lost = ~np.isfinite(back) | ~(np.abs(numbers.real) <= part.max * (1 + part.unit_roundoff))
-    _refuse_changes(numbers, changed & lost, given, element, name)
-    return converted, f"{name} was rounded from {given.dtype} to {element}"
+    return converted, changed & lost, True
 
 
 def round_once(numbers: Array, element: FloatType) -> Array:
@@ -100,12 +114,3 @@ def round_once(numbers: Array, element: FloatType) -> Array:
     inexact = (near != numbers) & np.isfinite(near)
     toward_zero = near.view(np.uint32) - (inexact & (np.abs(near) > np.abs(numbers)))
     return np.asarray(toward_zero | inexact, np.uint32).view(np.float32).astype(element.dtype)
-
-
-def _refuse_changes(numbers: Array, changed: Array, given: Array, element: ElementType, name: str) -> None:
-    if changed.any():
-        index = tuple(int(n) for n in np.unravel_index(np.argmax(changed), changed.shape))
-        place = f" at {list(index)}" if index else ""
-        raise InputError(
-            f"{name} has dtype {given.dtype}, and its value {numbers[index]}{place} does not fit {element}"
-        )

@@ -167,8 +167,14 @@ def write_arrays(
 ) -> None:
     """Writes an npz file, for a draft of `output`'s. The same arrays always give the same bytes."""
     with zipfile.ZipFile(path, "w") as archive:
-        for position, array in enumerate(arrays):
+        for position, array in enumerate(map(np.asarray, arrays)):
             with archive.open(zipfile.ZipInfo(f"{prefix}{position}.npy"), "w", force_zip64=True) as member:
-                np.lib.format.write_array(
-                    member, np.asarray(plain(np.asarray(array)), order="C"), allow_pickle=False
-                )
+                dtype = plain(np.empty(0, array.dtype)).dtype
+                header = {
+                    "descr": np.lib.format.dtype_to_descr(dtype),
+                    "fortran_order": False,
+                    "shape": array.shape,
+                }
+                np.lib.format.write_array_header_1_0(member, header)
+                with np.nditer(array, ["external_loop", "buffered", "zerosize_ok"], order="C") as blocks:
+                    member.writelines(plain(np.asarray(block)).tobytes() for block in blocks)
