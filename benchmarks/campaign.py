@@ -22,7 +22,7 @@ from refinterp_fuzz.generate import Options, generate_case, read_corpus
 from threadpoolctl import threadpool_limits
 
 from refinterp.backends import Call, resolve
-from refinterp.backends.export import reproducer
+from refinterp.backends.iree.export import reproducer
 
 
 def cpu(who: int) -> float:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from pretrained import TYPES, write_gpt2, write_resnet18
 
-from refinterp.backends.toolchains import find_toolchain
+from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.locate.importing import import_model
 
 MODELS = {"resnet18": write_resnet18, "gpt2": write_gpt2}

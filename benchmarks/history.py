@@ -27,7 +27,7 @@ from refinterp_fuzz.reduce import reduce_case
 
 from refinterp import load
 from refinterp.backends import resolve
-from refinterp.backends.releases import RELEASES
+from refinterp.backends.iree.releases import RELEASES
 from refinterp.cases.arrays import bind_inputs, read_arrays
 from refinterp.cases.folder import META, read_case, write_case
 from refinterp.checking import Request, check_all

@@ -17,7 +17,7 @@ from huggingface_hub import hf_hub_download
 from onnx import helper, numpy_helper
 from safetensors.numpy import load_file
 
-from refinterp.backends.compiler import scratch
+from refinterp.backends.folders import scratch
 from refinterp.locate.importing import import_model
 
 TYPES = {"f32": np.float32, "f16": np.float16}

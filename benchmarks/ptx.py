@@ -17,7 +17,7 @@ from refinterp_fuzz.generate import Options, generate_case
 
 from refinterp import load
 from refinterp.backends import resolve
-from refinterp.backends.ptx.backend import EmulatingRunner
+from refinterp.backends.iree.ptx import EmulatingRunner
 from refinterp.cases.arrays import bind_inputs, read_arrays
 from refinterp.cases.folder import write_case
 from refinterp.checking import Request, check_all

@@ -11,7 +11,7 @@ import numpy as np
 from refinterp_fuzz.generate import generate_case
 
 from refinterp.backends import resolve
-from refinterp.backends.runner import NoDevice
+from refinterp.backends.iree.runner import NoDevice
 from refinterp.checking import Request, execute, prepare
 from refinterp.verdict import Verdict
 

@@ -10,7 +10,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from refinterp.backends import Limits, resolve
-from refinterp.backends.export import MANIFEST, read_exported
+from refinterp.backends.iree.export import MANIFEST, read_exported
 from refinterp.cases.arrays import bind_inputs, bind_results, plain, read_arrays
 from refinterp.cases.binding import Arrays
 from refinterp.cases.files import default_max_bytes

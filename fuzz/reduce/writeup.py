@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from refinterp.backends import Backend, Call, Choice
-from refinterp.backends.export import Reproducer, reproducer
-from refinterp.backends.releases import is_release
-from refinterp.backends.runner import NoDevice, input_file
+from refinterp.backends.iree.export import Reproducer, reproducer
+from refinterp.backends.iree.releases import is_release
+from refinterp.backends.iree.runner import NoDevice, input_file
 from refinterp.cases.arrays import plain
 from refinterp.cases.folder import fill_case
 from refinterp.cases.output import Kind

@@ -1,9 +1,8 @@
 """Backends compile a program and run it, and say what came out. They never judge it.
 
-`registry` turns a SPEC into a `Backend`. `iree` is the backend for everything that `iree-run-module` runs;
-`cpu`, `vulkan` and `gpu` each describe a platform to it. `compiler`, `batching` and `runner` drive IREE's
-tools, which `toolchains` finds and `process` keeps within limits. `machine` tells this machine's trouble
-from theirs, and `paths` gives them paths that they can take. The names here are all that a plugin needs.
+`registry` turns a SPEC into a `Backend`, and each compiler has a folder. `process` and `workers` keep a
+compiler within limits, in scratch `folders`. `machine` tells this machine's trouble from the compiler's.
+The names here are all that a plugin needs.
 """
 
 from refinterp.backends.base import Backend, Call, Job, Outcome

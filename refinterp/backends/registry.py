@@ -13,13 +13,13 @@ ENTRY_POINT_GROUP = "refinterp.backends"
 
 # Each is imported when it is first asked for.
 _BUILT_IN = {
-    "llvm-cpu": "refinterp.backends.cpu:create",
-    "vmvx": "refinterp.backends.vmvx:create",
-    "vulkan": "refinterp.backends.vulkan:create",
-    "cuda": "refinterp.backends.gpu:create_cuda",
-    "hip": "refinterp.backends.gpu:create_hip",
-    "metal": "refinterp.backends.gpu:create_metal",
-    "ptx": "refinterp.backends.ptx:create",
+    "llvm-cpu": "refinterp.backends.iree.cpu:create",
+    "vmvx": "refinterp.backends.iree.vmvx:create",
+    "vulkan": "refinterp.backends.iree.vulkan:create",
+    "cuda": "refinterp.backends.iree.gpu:create_cuda",
+    "hip": "refinterp.backends.iree.gpu:create_hip",
+    "metal": "refinterp.backends.iree.gpu:create_metal",
+    "ptx": "refinterp.backends.iree.ptx:create",
     "tvm": "refinterp.backends.tvm:create",
 }
 

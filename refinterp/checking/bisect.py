@@ -10,8 +10,8 @@ from enum import Enum
 from itertools import pairwise
 
 from refinterp.backends import Backend, Choice, resolve
-from refinterp.backends.flags import FlagError
-from refinterp.backends.releases import RELEASES, is_release
+from refinterp.backends.iree.flags import FlagError
+from refinterp.backends.iree.releases import RELEASES, is_release
 from refinterp.checking import Request, execute, prepare
 from refinterp.errors import InputError, UndefinedBehaviorError
 from refinterp.interpreter import Settings

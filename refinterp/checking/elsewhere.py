@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from refinterp.backends import Backend, Choice, Outcome, resolve
 from refinterp.backends.claims import Claims, claims_of
-from refinterp.backends.flags import FlagError, changed_types
-from refinterp.backends.liberties import accuracy_under
+from refinterp.backends.iree.flags import FlagError, changed_types
+from refinterp.backends.iree.liberties import accuracy_under
 from refinterp.checking.conclusion import conclude
 from refinterp.checking.plan import Plan
 from refinterp.checking.result import Check

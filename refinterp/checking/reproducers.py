@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from refinterp.backends.base import Backend
-from refinterp.backends.compiler import MODULE, SOURCE
-from refinterp.backends.export import MANIFEST, SCRIPT, export, reproducer
-from refinterp.backends.releases import cache_folder
+from refinterp.backends.folders import cache_folder
+from refinterp.backends.iree.compiler import MODULE, SOURCE
+from refinterp.backends.iree.export import MANIFEST, SCRIPT, export, reproducer
 from refinterp.cases.folder import CASE, fill_case, opt_in
 from refinterp.cases.output import InTheWayError, Kind, OutputFolder, Reads, claim_folders
 from refinterp.checking.plan import Plan, call_for

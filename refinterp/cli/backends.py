@@ -5,9 +5,10 @@ from dataclasses import asdict
 import click
 
 from refinterp.backends import resolve
+from refinterp.backends.folders import cache_folder
+from refinterp.backends.iree.releases import RELEASES
+from refinterp.backends.iree.toolchains import is_installed
 from refinterp.backends.probe import Probe, Status, probe, specs_to_probe
-from refinterp.backends.releases import RELEASES, cache_folder
-from refinterp.backends.toolchains import is_installed
 from refinterp.cli.options import device_option, json_option, print_json
 
 _COLORS = {

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from refinterp.backends import Choice, Limits
-from refinterp.backends.releases import is_release
+from refinterp.backends.iree.releases import is_release
 from refinterp.cases.folder import Case, find_cases
 from refinterp.checking.bisect import History, State, Trial, bisect
 from refinterp.checking.subjects import subject

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from refinterp.backends.export import MANIFEST, read_exported
+from refinterp.backends.iree.export import MANIFEST, read_exported
 from refinterp.cases.arrays import bind_results, parse_inputs, read_arrays
 from refinterp.cases.binding import Arrays
 from refinterp.cases.folder import Case, read_case

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from refinterp.backends import Outcome, resolve
-from refinterp.backends.iree import IreeBackend
+from refinterp.backends.iree.backend import IreeBackend
 from refinterp.cli import options
 from refinterp.errors import InputError
 from refinterp.locate.extraction import claim_cases, extract

@@ -9,9 +9,9 @@ from pathlib import Path
 import click
 
 from refinterp.backends import Backend, resolve
-from refinterp.backends.compiler import scratch
-from refinterp.backends.iree import IreeBackend
-from refinterp.backends.toolchains import find_toolchain
+from refinterp.backends.folders import scratch
+from refinterp.backends.iree.backend import IreeBackend
+from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.backends.tvm import TvmBackend
 from refinterp.cases.arrays import bind_inputs
 from refinterp.cases.folder import opt_in

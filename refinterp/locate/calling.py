@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from refinterp.backends.base import Ground, Outcome
-from refinterp.backends.harness import Invocation
-from refinterp.backends.harness.caller import is_plain, is_widened
+from refinterp.backends.iree.harness import Invocation
+from refinterp.backends.iree.harness.caller import is_plain, is_widened
+from refinterp.backends.iree.observing.tracing import messages_in
+from refinterp.backends.iree.runner import Runner
 from refinterp.backends.machine import require_space
-from refinterp.backends.runner import Runner
 from refinterp.errors import MachineError
 from refinterp.ir.packing import pack, packed_size, unpack
 from refinterp.ir.program import Port
 from refinterp.ir.types import Array, ElementType, IntType, ShapedType, element_of
 from refinterp.locate.model import Model
-from refinterp.locate.tracing import messages_in
 from refinterp.verdict import Verdict
 
 # An emulator runs a program more than once, in other thread orders. Each run gets the next free log.

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from refinterp.backends.base import Outcome
-from refinterp.backends.compiler import scratch
-from refinterp.backends.iree import IreeBackend
+from refinterp.backends.folders import scratch
+from refinterp.backends.iree.backend import IreeBackend
+from refinterp.backends.iree.observing.flow import compile_to_flow, read_flow
 from refinterp.cases.folder import CASE, write_case
 from refinterp.cases.output import Reads, claim_folders
 from refinterp.checking.excuses import excused
-from refinterp.locate.flow import compile_to_flow, read_flow
 from refinterp.locate.model import read_source
 from refinterp.locate.search import case_name
 

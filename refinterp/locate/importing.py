@@ -7,11 +7,12 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from refinterp.backends.compiler import Compiler, scratch
 from refinterp.backends.diagnostics import tidy
-from refinterp.backends.flags import faithful_flags
+from refinterp.backends.folders import scratch
+from refinterp.backends.iree.compiler import Compiler
+from refinterp.backends.iree.flags import faithful_flags
+from refinterp.backends.iree.toolchains import BUNDLED, Toolchain, find_toolchain
 from refinterp.backends.process import Limits, run
-from refinterp.backends.toolchains import BUNDLED, Toolchain, find_toolchain
 from refinterp.errors import InputError
 from refinterp.ir import load
 from refinterp.ir.program import Entry, Port, Program

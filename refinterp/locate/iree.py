@@ -7,9 +7,18 @@ from pathlib import Path
 
 from refinterp.backends import resolve
 from refinterp.backends.base import Call, Ground, Hazard, Job, Outcome
-from refinterp.backends.compiler import MODULE
 from refinterp.backends.diagnostics import tidy
-from refinterp.backends.iree import IreeBackend
+from refinterp.backends.iree.backend import IreeBackend
+from refinterp.backends.iree.compiler import MODULE
+from refinterp.backends.iree.observing.bundles import bundled
+from refinterp.backends.iree.observing.flow import THREADED, Flow, Site, compile_to_flow, read_flow
+from refinterp.backends.iree.observing.tracing import (
+    Execution,
+    instrument,
+    messages_in,
+    obstacle,
+    read_executions,
+)
 from refinterp.checking import Request, check_all
 from refinterp.errors import InputError, MachineError
 from refinterp.interpreter import Settings
@@ -17,12 +26,9 @@ from refinterp.ir import load
 from refinterp.ir.program import Entry, Port
 from refinterp.ir.types import Array
 from refinterp.locate.background import in_background
-from refinterp.locate.bundles import bundled
 from refinterp.locate.calling import call_model, logs_of
-from refinterp.locate.flow import THREADED, Flow, Site, compile_to_flow, read_flow
 from refinterp.locate.model import Model, Source
 from refinterp.locate.observer import Capture, same_bits
-from refinterp.locate.tracing import Execution, instrument, messages_in, obstacle, read_executions
 from refinterp.oracle.inputs import make_inputs
 
 _FIRST_THAT_TRACES = "20240226.813"  # earlier ones cannot reinterpret a tensor as integers and print it

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from refinterp.backends.toolchains import Toolchain
+from refinterp.backends.iree.toolchains import Toolchain
 from refinterp.errors import InputError
 from refinterp.ir import load
 from refinterp.ir.blobs import hex_section

@@ -5,7 +5,7 @@ import shlex
 import numpy as np
 
 from refinterp.backends import Call, Job
-from refinterp.backends.toolchains import find_toolchain
+from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.checking import Request, check_all
 from refinterp.ir import load
 

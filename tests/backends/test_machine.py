@@ -11,8 +11,8 @@ import pytest
 
 from refinterp import InputError
 from refinterp.backends import resolve
-from refinterp.backends.export import export, reproducer
-from refinterp.backends.toolchains import find_toolchain
+from refinterp.backends.iree.export import export, reproducer
+from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.verdict import Verdict
 from tests.backends.programs import doubled, doubling, only, wrapped_build
 

@@ -9,7 +9,7 @@ import pytest
 
 import refinterp
 from refinterp.backends import Call, Job, Outcome, resolve
-from refinterp.backends.export import MANIFEST, SCRIPT, export
+from refinterp.backends.iree.export import MANIFEST, SCRIPT, export
 from refinterp.checking import Request, check_all
 from refinterp.errors import InputError
 from refinterp.verdict import Verdict

@@ -10,7 +10,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper
 
-from refinterp.backends.toolchains import find_toolchain
+from refinterp.backends.iree.toolchains import find_toolchain
 from tests.cli.running import ADD, PAIR, in_an_empty_folder, refinterp, report, strangers_case  # noqa: F401
 from tests.fuzz.toolchains import wrapped
 

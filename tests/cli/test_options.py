@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from refinterp.backends import resolve
-from refinterp.backends.toolchains import find_toolchain
+from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.checking import bisect
 from tests.cli.running import ADD, PAIR, in_an_empty_folder, refinterp, report  # noqa: F401
 from tests.oracle.programs import function

@@ -2,7 +2,7 @@
 
 import shlex
 
-from refinterp.backends.toolchains import find_toolchain
+from refinterp.backends.iree.toolchains import find_toolchain
 
 
 def wrapped(folder, *, before_compile="", after_run=""):

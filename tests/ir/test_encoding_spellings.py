@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.backends.process import Limits, run
-from refinterp.backends.toolchains import find_toolchain
 from refinterp.interpreter import evaluate
 from refinterp.ir import load
 from refinterp.ir.spellings import downgrade

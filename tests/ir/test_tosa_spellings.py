@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from refinterp.backends import Limits
+from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.backends.process import run as run_process
-from refinterp.backends.toolchains import find_toolchain
 from refinterp.errors import InputError
 from refinterp.interpreter import evaluate
 from refinterp.ir import load

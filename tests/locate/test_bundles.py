@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from refinterp.locate import bundles, iree
+from refinterp.backends.iree.observing import bundles
+from refinterp.locate import iree
 from tests.backends.programs import wrapped_build
 from tests.locate.models import GAINS, MAPS, located, network, network_inputs, rewriting, verdicts
 

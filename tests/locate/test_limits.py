@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from refinterp.backends import resolve
-from refinterp.backends.vulkan import software
+from refinterp.backends.iree.vulkan import software
 from tests.backends.programs import WIDE_INDEX, total_of, wrapped_build
 from tests.locate.models import GAINS, located, network, network_inputs, run, verdicts
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from refinterp.backends.iree.releases import RELEASES
+from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.backends.registry import backend_names
-from refinterp.backends.releases import RELEASES
-from refinterp.backends.toolchains import find_toolchain
 from refinterp.cases.folder import find_cases
 from refinterp.ir import load
 from refinterp.trust import UntrustedError

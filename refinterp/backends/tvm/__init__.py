@@ -9,8 +9,8 @@ import numpy as np
 
 from refinterp.backends.base import Job, Outcome
 from refinterp.backends.choice import Choice
-from refinterp.backends.compiler import scratch
 from refinterp.backends.diagnostics import died, tidy
+from refinterp.backends.folders import scratch
 from refinterp.backends.machine import require_sound, require_space
 from refinterp.backends.process import Limits, run
 from refinterp.backends.tvm.worker import Exit, input_file, output_file

@@ -9,7 +9,7 @@ import pytest
 
 from refinterp import load
 from refinterp.backends import Call, Job, Limits, resolve
-from refinterp.backends.ptx.backend import EmulatingRunner
+from refinterp.backends.iree.ptx import EmulatingRunner
 from refinterp.checking import Request, check_all
 from refinterp.errors import InputError
 from refinterp.verdict import Verdict

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from refinterp.backends import resolve
+from refinterp.backends.iree.runner import NoDevice
 from refinterp.backends.ptx.driver.session import Request, emulate
-from refinterp.backends.runner import NoDevice
 
 pytestmark = pytest.mark.skipif(
     (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="runs old x86-64 wheels"

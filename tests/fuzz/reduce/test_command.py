@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from refinterp.backends.toolchains import find_toolchain
+from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.cases.folder import write_case
 from refinterp.cli import main
 from tests.fuzz.toolchains import miscompiling, wrapped

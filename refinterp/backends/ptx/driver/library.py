@@ -7,10 +7,10 @@ from pathlib import Path
 
 from jinja2 import Template
 
-from refinterp.backends.compiler import scratch
+from refinterp.backends.folders import scratch
+from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.backends.machine import cause_of
 from refinterp.backends.process import DEFAULT_LIMITS, run
-from refinterp.backends.toolchains import find_toolchain
 from refinterp.errors import MachineError
 
 MACHINES = ("x86_64", "aarch64")  # by `platform.machine()`. Both pass every integer argument as a word

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from refinterp.backends.compiler import scratch
+from refinterp.backends.folders import scratch
 from refinterp.backends.process import KEPT_OUTPUT, Exceeded, Finished, starting
 from refinterp.backends.ptx.driver.api import EXPORTED, Driver
 from refinterp.backends.ptx.driver.callbacks import StuckError

@@ -1,0 +1,62 @@
+"""The backend for every platform that `iree-compile` targets and `iree-run-module` drives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from refinterp.backends.base import Job, Outcome
+from refinterp.backends.claims import Claims
+from refinterp.backends.iree.as_written import reads
+from refinterp.backends.iree.batching import execute_batched
+from refinterp.backends.iree.compiler import Compiler
+from refinterp.backends.iree.flags import changed_types
+from refinterp.backends.iree.harness import Target
+from refinterp.backends.iree.liberties import accuracy_under
+from refinterp.backends.iree.runner import Runner
+
+_RELEASE_LIMITS = {
+    r"'vm\.[\w.]*f64[\w.]*' op .* but got 'f32'|EXT_F64": "this release's VM has no f64",
+    r"'tosa\.\w+' op .* requires extension \[": "this release does not claim that extension of TOSA",
+    # DispatchCreation/BitcastUnsupportedElementTypes.cpp
+    "unable to pack to bytes|non-full (load|store) of unsupported element type": (
+        "IREE packs floats under 8 bits only in whole, static rows of whole bytes"
+    ),
+    # Linalg/Transforms/TilingInterfaceImpl.cpp, since https://github.com/llvm/llvm-project/pull/212240
+    "op tiling is not supported for the semi-affine indexing map": (
+        "MLIR refuses to tile this indexing map, since a tile would lose its offset under `mod` or a division"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class IreeBackend:
+    spec: str
+    math: str  # the accuracy table, before the flags have had a say
+    compiler: Compiler
+    target: Target
+    runner: Runner
+    device: str  # in words: what executes the code
+    presets: tuple[str, ...] = ()
+    platform: Claims = field(default_factory=Claims)  # before the release and the flags have had a say
+
+    @property
+    def accuracy(self) -> str:
+        return accuracy_under(self.math, self.compiler.flags)
+
+    @property
+    def needs_a_driver(self) -> bool:
+        return self.target.backend not in ("llvm-cpu", "vmvx")
+
+    @property
+    def claims(self) -> Claims:
+        types = {**self.platform.types, **changed_types(self.compiler.flags)}
+        return replace(
+            self.platform, types=types, diagnostics={**_RELEASE_LIMITS, **self.platform.diagnostics}
+        )
+
+    @property
+    def harness_target(self) -> Target:
+        return replace(self.target, reads=partial(reads, self.compiler.toolchain))
+
+    def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
+        return execute_batched(jobs, self.compiler, self.harness_target, self.runner)

@@ -1,0 +1,156 @@
+"""`cuda`, `hip` and `metal`: executed where the vendor's driver finds a device, and else only compiled."""
+
+import re
+from dataclasses import replace
+
+from refinterp.backends.choice import Choice
+from refinterp.backends.claims import Claims
+from refinterp.backends.iree.backend import IreeBackend
+from refinterp.backends.iree.compiler import Compiler
+from refinterp.backends.iree.flags import SHADER_SOURCE, FlagError, device_flags, flag_name, spell
+from refinterp.backends.iree.gpu_devices import Devices, Gpu, find_gpus
+from refinterp.backends.iree.harness import Target
+from refinterp.backends.iree.runner import EXPORT_REMEDY, BrokenDevice, NoDevice, Runner
+from refinterp.backends.iree.toolchains import Toolchain, find_toolchain
+
+CUDA_PRESETS = ("sm_60", "sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_120")
+HIP_PRESETS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
+_DEFAULT_CUDA, _DEFAULT_HIP = "sm_80", "gfx942"
+
+_METAL_CLAIMS = Claims({"*f64*": "Metal has no 64-bit floats"}, narrow_index=True)
+_HIP_CLAIMS = Claims(
+    diagnostics={r"types are not supported on (non-)?gfx": "this GPU lacks these 8-bit floats"}
+)
+
+
+def create_cuda(choice: Choice) -> IreeBackend:
+    _require_architecture(choice, r"sm_\d+", CUDA_PRESETS)
+    toolchain = find_toolchain(choice.toolchain)
+    devices = find_gpus(toolchain, "cuda")
+    gpu = _pick(devices, choice)
+    backend = cuda_backend(
+        choice, choice.preset or (_architecture_for(gpu, choice, toolchain) if gpu else _DEFAULT_CUDA)
+    )
+    architecture = _flagged(backend.compiler, "--iree-cuda-target")
+    return _on(devices, gpu, backend, fits=gpu is not None and _sm(architecture) <= _sm(gpu.architecture))
+
+
+def _architecture_for(gpu: Gpu, choice: Choice, toolchain: Toolchain) -> str:
+    """The driver compiles PTX for any later architecture, so the newest whose PTX it reads will do."""
+    compiled = []
+    for name in (name for name in reversed(CUDA_PRESETS) if _sm(name) <= _sm(gpu.architecture)):
+        finished, module = _cuda_compiler(choice, toolchain, name).trial()
+        if finished.ok:
+            if gpu.cuda_version is None or _cuda_version_for(module) <= gpu.cuda_version:
+                return name
+            compiled.append(name)
+    return compiled[0] if compiled else _DEFAULT_CUDA  # and the driver will say what it has against it
+
+
+def _cuda_version_for(module: bytes) -> tuple[int, int]:
+    """The first CUDA that reads the module's PTX, by the release history in the PTX manual."""
+    stated = re.search(rb"\.version (\d+)\.(\d+)", module)
+    if stated is None:
+        return (0, 0)
+    major, minor = int(stated[1]), int(stated[2])
+    return major + 4, minor + (major == 8 and minor > 5)  # CUDA 12.5 and 12.6 share PTX 8.5
+
+
+def cuda_backend(choice: Choice, architecture: str) -> IreeBackend:
+    """The backend that compiles for one CUDA architecture, with no device yet."""
+    toolchain = find_toolchain(choice.toolchain)
+    compiler = _cuda_compiler(choice, toolchain, architecture)
+    if architecture != _DEFAULT_CUDA:
+        _require_known(compiler, architecture, CUDA_PRESETS)
+    remedy = f"`--backend ptx:{architecture}` executes the same code in an emulator, and {EXPORT_REMEDY}"
+    runner = NoDevice(("iree-run-module", "--device=cuda"), choice.limits, "there is no CUDA device", remedy)
+    target = Target("cuda", toolchain.release, runs=lambda dumped: f'"{architecture}"' in dumped)
+    return IreeBackend(choice.spec, "cuda", compiler, target, runner, "none", CUDA_PRESETS)
+
+
+def create_hip(choice: Choice) -> IreeBackend:
+    _require_architecture(choice, r"gfx\w+", HIP_PRESETS)
+    toolchain = find_toolchain(choice.toolchain)
+    devices = find_gpus(toolchain, "hip")
+    gpu = _pick(devices, choice)
+    architecture = choice.preset or (gpu and gpu.architecture) or _DEFAULT_HIP
+    flags = (*device_flags(toolchain, "hip", "rocm"), f"--iree-rocm-target={architecture}")
+    compiler = Compiler.configure(toolchain, choice, flags)
+    if architecture != _DEFAULT_HIP:
+        _require_known(compiler, architecture, HIP_PRESETS)
+    runner = NoDevice(
+        ("iree-run-module", "--device=hip"), choice.limits, "there is no HIP device", EXPORT_REMEDY
+    )
+    target = Target("rocm", toolchain.release, runs=lambda dumped: f'"{architecture}"' in dumped)
+    backend = IreeBackend(choice.spec, "cuda", compiler, target, runner, "none", HIP_PRESETS, _HIP_CLAIMS)
+    return _on(
+        devices,
+        gpu,
+        backend,
+        fits=gpu is not None and gpu.architecture == _flagged(compiler, "--iree-rocm-target"),
+    )
+
+
+def create_metal(choice: Choice) -> IreeBackend:
+    choice.require_preset(())
+    toolchain = find_toolchain(choice.toolchain)
+    flags = (*device_flags(toolchain, "metal", "metal-spirv"), SHADER_SOURCE)
+    compiler = Compiler.configure(toolchain, choice, flags)
+    runner = NoDevice(
+        ("iree-run-module", "--device=metal"), choice.limits, "there is no Metal device", EXPORT_REMEDY
+    )
+    target = Target("metal-spirv", toolchain.release)
+    backend = IreeBackend(choice.spec, "vulkan", compiler, target, runner, "none", platform=_METAL_CLAIMS)
+    devices = find_gpus(toolchain, "metal")
+    return _on(devices, _pick(devices, choice), backend, fits=True)
+
+
+def _cuda_compiler(choice: Choice, toolchain: Toolchain, architecture: str) -> Compiler:
+    flags = (*device_flags(toolchain, "cuda", "cuda"), f"--iree-cuda-target={architecture}")
+    return Compiler.configure(toolchain, choice, flags)
+
+
+def _on(devices: Devices, gpu: Gpu | None, backend: IreeBackend, *, fits: bool) -> IreeBackend:
+    absent = backend.runner
+    assert isinstance(absent, NoDevice)
+    if devices.is_trouble:
+        return replace(backend, runner=BrokenDevice(absent.command, absent.limits, devices.cause))
+    if gpu is None:
+        cause = f" ({devices.cause})" if devices.cause else ""
+        return replace(backend, runner=replace(absent, reason=absent.reason + cause))
+    if not fits:
+        reason = f"the code is for another architecture than {gpu.name} ({gpu.architecture})"
+        return replace(backend, runner=replace(absent, reason=reason, remedy=EXPORT_REMEDY))
+    runner = Runner((str(backend.compiler.toolchain.runner), f"--device={gpu.uri}"), backend.runner.limits)
+    return replace(backend, runner=runner, device=gpu.name)
+
+
+def _require_architecture(choice: Choice, pattern: str, examples: tuple[str, ...]) -> None:
+    if not re.fullmatch(pattern, choice.preset or ""):
+        choice.require_preset(examples)
+
+
+def _require_known(compiler: Compiler, architecture: str, examples: tuple[str, ...]) -> None:
+    """Refuses an architecture for which the compiler builds nothing, so that it is never a finding."""
+    finished, _ = replace(compiler, user_flags=()).trial()
+    if re.search(r"(?i)missing GPU target|unknown \w+ target|not a recognized processor", finished.output):
+        raise FlagError(
+            f"IREE {compiler.toolchain.release} does not know the architecture {architecture}; "
+            f"choose from: {', '.join(name for name in examples if name != architecture)}"
+        )
+
+
+def _flagged(compiler: Compiler, flag: str) -> str:
+    """The flag's value, once the user has had a say."""
+    name = spell(flag, compiler.toolchain)
+    return next(given.partition("=")[2] for given in compiler.flags if flag_name(given) == name)
+
+
+def _sm(architecture: str) -> int:
+    """The number of `sm_86`. A product's name counts as 0, and is left for the driver to accept or refuse."""
+    return int(match[1]) if (match := re.match(r"sm_(\d+)", architecture)) else 0
+
+
+def _pick(devices: Devices, choice: Choice) -> Gpu | None:
+    gpus = devices.gpus
+    return gpus[choice.pick_device([(gpu.uri, gpu.name) for gpu in gpus])] if gpus else None

@@ -1,0 +1,72 @@
+"""What is passed to `iree-run-module` for one call, and how its outputs become native arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from refinterp.backends.iree.harness.encodings import Tiling
+from refinterp.ir.packing import packed_size, unpack
+from refinterp.ir.types import Array, ElementType
+
+
+class OutputError(Exception):
+    """The compiled code did not return the arrays that its signature promises."""
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One array that the function returns."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+
+@dataclass(frozen=True)
+class Window:
+    """Where one result lies among the bytes that the function returns."""
+
+    slot: int | None  # none if the result is empty
+    shape: tuple[int, ...]
+    element: ElementType
+    offset: int = 0
+    tiling: Tiling | None = None
+
+    @property
+    def stored_shape(self) -> tuple[int, ...]:
+        return self.tiling.stored_shape(self.shape) if self.tiling else self.shape
+
+    @property
+    def end(self) -> int:
+        return self.offset + packed_size(self.stored_shape, self.element)
+
+    def read(self, arrays: Sequence[Array]) -> Array:
+        if self.slot is None:
+            return np.empty(self.shape, self.element.dtype)
+        data = np.ascontiguousarray(arrays[self.slot]).reshape(-1).view(np.uint8)
+        stored = unpack(data[self.offset : self.end].tobytes(), self.stored_shape, self.element)
+        return self.tiling.untile(stored, self.shape) if self.tiling else stored
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """Every argument and result is a tensor of a plain numpy type, so it crosses as a `.npy` file."""
+
+    function: str
+    arguments: tuple[Array, ...]
+    results: tuple[Slot, ...]
+    windows: tuple[Window, ...]  # one for each result of the entry
+
+    def decode(self, arrays: Sequence[Array]) -> tuple[Array, ...]:
+        """The entry's results, from one array for each of `results`."""
+        if len(arrays) != len(self.results):
+            raise OutputError(f"@{self.function} returned {len(arrays)} results, not {len(self.results)}")
+        for position, (array, slot) in enumerate(zip(arrays, self.results, strict=True)):
+            # Releases differ on whether an unsigned or boolean result says so: only the width counts.
+            if array.shape != slot.shape or array.itemsize != slot.dtype.itemsize:
+                raise OutputError(
+                    f"result {position} of @{self.function} is {array.dtype}{list(array.shape)}, "
+                    f"but must be {slot.dtype}{list(slot.shape)}"
+                )
+        return tuple(window.read(arrays) for window in self.windows)

@@ -1,0 +1,4 @@
+"""Watching the dispatches of a whole model.
+
+`flow` finds them, and `tracing` and `bundles` print their tensors.
+"""

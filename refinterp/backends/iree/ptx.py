@@ -1,0 +1,108 @@
+"""The `ptx` backend: what `cuda` compiles, run by the same release's runtime on the emulator."""
+
+import platform
+import signal
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from refinterp.backends.base import Ground, Hazard, Outcome
+from refinterp.backends.choice import Choice
+from refinterp.backends.iree.backend import IreeBackend
+from refinterp.backends.iree.gpu import cuda_backend
+from refinterp.backends.iree.harness import Invocation
+from refinterp.backends.iree.runner import NoDevice, Runner
+from refinterp.backends.process import Exceeded, Finished
+from refinterp.backends.ptx.driver.device import Lead
+from refinterp.backends.ptx.driver.library import MACHINES
+from refinterp.backends.ptx.driver.session import Report, Request, emulate
+from refinterp.backends.ptx.stops import StopError, UnsupportedError
+from refinterp.backends.workers import ONE_THREAD, LostError, Workers
+from refinterp.verdict import Verdict
+
+PRESETS = ("sm_70", "sm_75", "sm_80")
+_DEFAULT = "sm_80"
+_NOTE = "emulated: this backend executes PTX in numpy, not on a GPU"
+_SPARE_SECONDS = 10.0  # on top of the limit, which the emulator normally keeps to by itself
+_MAX_LEADS = 8  # each costs a run of the whole program
+
+
+def create(choice: Choice) -> IreeBackend:
+    choice.require_preset(PRESETS)
+    architecture = choice.preset or _DEFAULT
+    backend = replace(cuda_backend(choice, architecture), presets=PRESETS)
+    # Older runtimes would record CUDA graphs, which hold the same launches.
+    command = (str(backend.compiler.toolchain.runner), "--device=cuda", "--cuda_use_streams=true")
+    if sys.platform != "linux" or platform.machine() not in MACHINES:
+        reason = "the emulator's stand-in for the CUDA driver is for Linux on x86-64 and aarch64"
+        return replace(backend, runner=NoDevice(command, choice.limits, reason, "run it in such a container"))
+    workers = Workers(
+        _emulator, replace(choice.limits, seconds=choice.limits.seconds + _SPARE_SECONDS), ONE_THREAD
+    )
+    runner = EmulatingRunner(command, choice.limits, int(architecture.removeprefix("sm_")), workers)
+    return replace(backend, runner=runner, device="PTX emulator (software)")
+
+
+def _emulator() -> Callable[[Request], Report]:
+    return emulate
+
+
+@dataclass(frozen=True)
+class EmulatingRunner(Runner):
+    capability: int
+    workers: Workers[Request, Report]
+
+    def call(self, invocation: Invocation, module: Path) -> Outcome:
+        """Runs in lock step, then once more for each lead, to see whether it reaches a result."""
+        first = _Attempt(self.command, self.limits, self.capability, self.workers, None)
+        outcome = first.call(invocation, module)
+        hazards = []
+        for lead in first.leads[:_MAX_LEADS]:
+            if outcome.outputs is None:
+                break
+            other = _Attempt(self.command, self.limits, self.capability, self.workers, lead).call(
+                invocation, module
+            )
+            if other.verdict is Verdict.MISMATCH:
+                outcome = replace(other, message=f"{lead.message}\n{other.message}")
+            elif other.outputs and _contents(other) != _contents(outcome):
+                hazards.append(Hazard(lead.message, other.outputs))
+        return replace(outcome, hazards=tuple(hazards), notes=(_NOTE,))
+
+
+@dataclass(frozen=True)
+class _Attempt(Runner):
+    """One execution of the program."""
+
+    capability: int
+    workers: Workers[Request, Report]
+    following: Lead | None
+    leads: list[Lead] = field(default_factory=list)  # those that it finds
+
+    def launch(self, command: list[str]) -> Finished:
+        request = Request(tuple(command), self.capability, self.limits.seconds, self.following)
+        try:
+            report = self.workers.call(request)
+        except MemoryError:
+            return Finished(-signal.SIGKILL, "", Exceeded.MEMORY)
+        except LostError as lost:
+            if lost.finished.status != -signal.SIGKILL:  # the emulator's own fault
+                raise
+            return Finished(-signal.SIGKILL, "", lost.finished.exceeded or Exceeded.MEMORY)
+        if report.stop:
+            raise report.stop
+        self.leads.extend(report.leads)
+        return report.finished
+
+    def call(self, invocation: Invocation, module: Path) -> Outcome:
+        try:
+            return super().call(invocation, module)
+        except UnsupportedError as lack:
+            return Outcome.unsupported(Ground.EMULATOR, str(lack))
+        except StopError as stop:
+            return Outcome(verdict=stop.verdict, message=str(stop))
+
+
+def _contents(outcome: Outcome) -> list[bytes]:
+    return [array.tobytes() for array in outcome.outputs or ()]

@@ -1,0 +1,104 @@
+"""`vulkan`: executed on a GPU or on a software driver, and compiled for what that device really has.
+
+`devices` finds the devices, by way of the script `query`. `targets` fits IREE's target to one.
+`software` copes with the faults of a software driver: `tables` and `atomics` edit the `spirv`, and
+`loops` reads it.
+"""
+
+from dataclasses import replace
+
+from refinterp.backends.choice import Choice
+from refinterp.backends.claims import Claims
+from refinterp.backends.iree.backend import IreeBackend
+from refinterp.backends.iree.compiler import Compiler
+from refinterp.backends.iree.flags import FlagError, device_flags, flag_name
+from refinterp.backends.iree.harness import Target
+from refinterp.backends.iree.runner import EXPORT_REMEDY, NoDevice, Runner
+from refinterp.backends.iree.toolchains import Toolchain, find_toolchain
+from refinterp.backends.iree.vulkan import targets
+from refinterp.backends.iree.vulkan.devices import REWRITTEN_RUNTIME, VulkanDevice, find_devices
+from refinterp.backends.iree.vulkan.software import SoftwareRunner
+
+_BASELINE = "vp_android_baseline_2022"  # IREE's default, which uses no optional feature
+PRESETS = {"baseline": _BASELINE} | {
+    name: name for name in ("adreno", "ampere", "pascal", "rdna2", "rdna3", "rdna4", "turing", "valhall4")
+}
+
+# The target to start from, by PCI vendor. It selects the vendor's tiling heuristics, and has no matrix cores.
+_BY_VENDOR = {0x1002: "rdna1", 0x10DE: "pascal", 0x13B5: "valhall4", 0x5143: "adreno", 0x10005: "llvmpipe"}
+_TARGET_FLAGS = {"--iree-vulkan-target", "--iree-vulkan-target-triple", "--iree-hal-target-device"}
+
+_F64_MATH = (
+    r"('spirv\.GL\.\w+' op operand #0 must be 16/32-bit float|failed to legalize operation 'math\.).*f64"
+)
+
+_INSTALL = "run: sudo apt-get install mesa-vulkan-drivers libvulkan1"
+_ELSEWHERE = ("iree-run-module", "--device=vulkan")
+
+
+def create(choice: Choice) -> IreeBackend:
+    choice.require_preset(PRESETS)
+    toolchain = find_toolchain(choice.toolchain)
+    devices = find_devices(toolchain)
+    device = devices[choice.pick_device([(found.uri, found.name) for found in devices])] if devices else None
+    compiler = _compiler(choice, toolchain, PRESETS.get(choice.preset or ""))
+    # A target that the user names is compiled for as it is, and run only where it fits.
+    named = choice.preset or _TARGET_FLAGS & set(map(flag_name, compiler.user_flags))
+    if device and not named:
+        compiler, target = _fitted(choice, toolchain, device)
+    else:
+        target = compiler.describe_target()
+        if choice.preset and not target:
+            raise FlagError(f"IREE {toolchain.release} has no Vulkan target {choice.preset}")
+    runner: Runner = NoDevice(_ELSEWHERE, choice.limits, "there is no Vulkan 1.3 device", _INSTALL)
+    description = "none"
+    if device and named and (reason := targets.misfit(target, device)):
+        runner = NoDevice(_ELSEWHERE, choice.limits, reason, EXPORT_REMEDY)
+    elif device:
+        command, limits = (str(toolchain.runner), f"--device={device.uri}"), choice.limits
+        runner = Runner(command, limits)
+        if device.software:
+            runner = SoftwareRunner(command, limits, command, device.stops_loops)
+        description = (
+            f"{device.name}, {'software, ' if device.software else ''}subgroups of {device.subgroup_size}"
+        )
+    if toolchain.before(REWRITTEN_RUNTIME):
+        runner = replace(runner, alignment=4)
+    harness = Target(
+        "vulkan-spirv", toolchain.release, lambda dumped: not (device and targets.misfit(dumped, device))
+    )
+    return IreeBackend(
+        choice.spec, "vulkan", compiler, harness, runner, description, tuple(PRESETS), _claims(target)
+    )
+
+
+def _compiler(choice: Choice, toolchain: Toolchain, architecture: str | None) -> Compiler:
+    named = () if architecture in (None, _BASELINE) else (f"--iree-vulkan-target={architecture}",)
+    return Compiler.configure(toolchain, choice, (*device_flags(toolchain, "vulkan", "vulkan-spirv"), *named))
+
+
+def _fitted(choice: Choice, toolchain: Toolchain, device: VulkanDevice) -> tuple[Compiler, str]:
+    """The compiler for the device, and its target. The release spells the target; we fill in the facts."""
+    for architecture in (_BY_VENDOR.get(device.vendor), None):
+        named = _compiler(choice, toolchain, architecture)
+        if nearest := replace(named, user_flags=()).describe_target():
+            break
+    target = targets.fitted(nearest, device)
+    # The oldest releases take no written-out target. Their default runs on any device.
+    if target == nearest or "--iree-hal-target-device" not in toolchain.options:
+        return named, nearest
+    return Compiler.configure(toolchain, choice, [f"--iree-hal-target-device={target}"]), target
+
+
+def _claims(target: str) -> Claims:
+    features = targets.features(target)
+    lacks = {}
+    if "fp64" not in features:
+        lacks["*f64*"] = "the Vulkan target has no 64-bit floats"
+    if "int64" not in features:
+        lacks["*i64"] = "the Vulkan target has no 64-bit integers"
+    diagnostics = {
+        _F64_MATH: "SPIR-V has no transcendental functions of f64",
+        r"push_constant_ranges.* exceeds device limit": "the device takes fewer push constants",
+    }
+    return Claims(lacks, diagnostics, narrow_index=True)
