@@ -53,6 +53,12 @@ def error_of(results: Sequence[Tensor], outputs: Sequence[Array]) -> float:
     return max(errors)
 
 
+def agreeing_steps(drifts: Sequence[float | None], near: float) -> int:
+    """How many steps come before the run leaves the reference's. One may agree or differ by chance."""
+    votes = [0 if drift is None else 1 if drift <= near else -1 for drift in drifts]
+    return int(np.argmax(np.cumsum([0, *votes])))
+
+
 @lru_cache(maxsize=256)
 def _positions(size: int) -> Array:
     return (

@@ -7,6 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from refinterp.backends.base import Excuse, Ground
+from refinterp.locate.drift import agreeing_steps
 from refinterp.locate.steps import Step, undefined_cause
 from refinterp.locate.whole import ModelRun, WholeModel
 from refinterp.verdict import Verdict, worst
@@ -138,8 +139,7 @@ def _departure(evidence: Evidence) -> tuple[str, ...]:
         return ()
     rounding = max([2.0**-24, *(step.error for step in steps if step.error and step.verdict.passed)])
     near = min(_BUILD_UP * rounding, (evidence.observed.error or np.inf) / 8)
-    agreeing = [n for n, step in enumerate(steps) if step.drift is not None and step.drift <= near]
-    after = steps[agreeing[-1] + 1 if agreeing else 0 :]
+    after = steps[agreeing_steps([step.drift for step in steps], near) :]
     if not after:
         return (f"the last {evidence.unit} still agrees with the reference, so look at what follows it",)
     step = after[0]
