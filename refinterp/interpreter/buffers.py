@@ -150,11 +150,11 @@ class Buffer(Laned):
             piece = lifted(value) if self.varies else lifted(value).reshape(self.shape)
             self.allocation.canvas.write(self.start, piece, self._windows())
 
-    def addresses(self, indices: Sequence[Array]) -> Array:
-        """The indices have one rank, and a first axis for the lanes."""
-        offset = sum(
-            (i * stride for i, stride in zip(indices, self.strides, strict=False)), np.zeros(1, np.int64)
-        )
+    def addresses(self, indices: Sequence[Array], rank: int = 0) -> Array:
+        """The indices broadcast. They and the result have a first axis for the lanes, and `rank` more."""
+        offset = np.zeros((1,) * (1 + rank), np.int64)
+        for position, stride in zip(indices, self.strides, strict=False):
+            offset = offset + position * stride
         return np.asarray(_spread(self.start, offset.ndim) + offset)
 
     def at(self, indices: Sequence[Tensor]) -> Array:

@@ -30,6 +30,7 @@ class Settings:
     execution: Execution | None = None  # None gives the reference: each sum taken wide, and rounded once
     max_memory: int = 8 * 2**30  # bytes, over the arrays that are alive at once: inputs, values and bounds
     max_steps: int = 2_000_000  # loop iterations, branches, calls, and blocks of structured ops
+    junk: bool = False  # whether new resources hold ones, not poison: code that packs bits reads them first
     ceiling: Ceiling | None = None
     trace: Callable[[Operation, Sequence[Any]], None] | None = None  # sees each op outside a scalar body
 

@@ -9,13 +9,51 @@ from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.tensor import Tensor, uninitialized
 from refinterp.interpreter.threads import Launch
-from refinterp.ir.dataflow import captured, children, reachable
+from refinterp.ir.dataflow import captured, children, lookup, reachable
 from refinterp.ir.launches import configuration_of
-from refinterp.ir.nodes import Operation, Region, Value
-from refinterp.ir.types import INDEX
+from refinterp.ir.nodes import Operation, Region, Symbol, Value
+from refinterp.ir.types import INDEX, OpaqueType
 
 _ASK_FOR_THE_THREAD = ("gpu.thread_id", "gpu.lane_id", "gpu.subgroup_id", "gpu.global_id")
 _ORDINAL = "iree_tensor_ext.dispatch.workload.ordinal"
+
+
+def exported(frame: Frame, op: Operation) -> tuple[Operation, list[Operation]]:
+    """The function that a dispatch op names, and the ops around it."""
+    path = op.attributes["entry_points"][0].path
+    export, scopes = frame.symbol(Symbol(path)), [frame.symbol(Symbol(path[:n])) for n in range(1, len(path))]
+    module = next((child for child in children(scopes[-1]) if child.name == "builtin.module"), None)
+    function = module and lookup(export.attributes.get("function_ref", Symbol(path[-1:])), [module])
+    if module is None or function is None or not function.regions[0].blocks:
+        current().unsupported(f"@{path[-1]}, whose code is not in the file,")
+    if function.name not in ("func.func", "util.func"):
+        current().unsupported(f"@{path[-1]}, which has become a {function.name},")
+    return function, [*scopes, module]
+
+
+def call_export(
+    frame: Frame,
+    op: Operation,
+    workload: Sequence[Tensor],
+    operands: Sequence[Any],
+    written: Sequence[Buffer],
+) -> None:
+    """Runs a dispatch on scalars and on resources, of which it may write those in `written`."""
+    function, scopes = exported(frame, op)
+    bindings, scalars = (
+        [x for x in operands if isinstance(x, Buffer)],
+        [x for x in operands if isinstance(x, Tensor)],
+    )
+    for binding in bindings:
+        binding.allocation.read_only = all(binding.allocation is not x.allocation for x in written)
+    remaining = {True: iter(bindings), False: iter(scalars)}
+    parameters = function.regions[0].blocks[0].arguments
+    arguments = [next(remaining[isinstance(x.type, OpaqueType)], None) for x in parameters]
+    if any(x is None for x in arguments):
+        current().unsupported(
+            f"@{function.attributes['sym_name']}, whose arguments are not those of its dispatch,"
+        )
+    dispatch(frame, function, scopes, arguments, workload, bindings, scalars)
 
 
 def dispatch(

@@ -18,6 +18,7 @@ from refinterp.interpreter.lockstep import (
     Part,
     Ragged,
     Varying,
+    in_all_lanes,
     lifted,
     lowered,
     merged,
@@ -242,7 +243,7 @@ class Frame:
         scalars = all(isinstance(x, Varying) and not x.shape for x in varying)
         if definition.kind is Kind.ELEMENTWISE and _of_one_shape(operands):
             rank = max(len(x.shape) for x in operands)
-            arguments = [lifted(x).reshape((-1, *(x.shape or (1,) * rank))) for x in operands]
+            arguments = in_all_lanes(*(lifted(x).reshape((-1, *(x.shape or (1,) * rank))) for x in operands))
         elif definition.kind is Kind.LANES and scalars and not op.regions and not step.shaped:
             arguments = [lifted(x) if isinstance(x, Varying) else x for x in operands]
         elif scalars and all(isinstance(x.type, IntType) for x in varying):

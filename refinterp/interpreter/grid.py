@@ -14,6 +14,7 @@ from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.lockstep import DivergenceError, Ragged, pick
 from refinterp.interpreter.memory import Allocation
+from refinterp.interpreter.subgroups import subgroup_size
 from refinterp.interpreter.threads import Id, Launch
 from refinterp.ir.dataflow import children
 from refinterp.ir.launches import Level, mapping_of
@@ -55,11 +56,6 @@ def is_left_to_others(op: Operation) -> bool:
     if others.any() and not others.all():
         raise DivergenceError(others)
     return bool(others.all())
-
-
-def subgroup_size() -> int:
-    run = current()
-    return run.launch.subgroup_size or run.unsupported("a subgroup whose size the dispatch does not state")
 
 
 def iterations(

@@ -30,6 +30,11 @@ def result_type(op: Operation, position: int = 0) -> ShapedType:
     return shaped(op.results[position].type)
 
 
+def static_shape(op: Operation) -> tuple[int, ...]:
+    """Of its result, a vector or a scalar."""
+    return cast(tuple[int, ...], getattr(op.results[0].type, "shape", ()))
+
+
 def mixed(static: Sequence[int], dynamic: Iterable[Tensor]) -> tuple[int, ...]:
     """A list that is given partly by an attribute and partly by operands."""
     if DYNAMIC not in static:

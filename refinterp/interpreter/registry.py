@@ -91,8 +91,9 @@ def _load(dialect: str | None) -> None:
 
 
 def find(name: str) -> Definition | None:
-    if name not in _DEFINITIONS:
-        _load(name.partition(".")[0])
+    for dialect in (name.partition(".")[0], "iree"):
+        if name not in _DEFINITIONS:
+            _load(dialect)
     return _DEFINITIONS.get(name)
 
 

@@ -124,6 +124,9 @@ class AttributeReader:
             return Opaque(str(attribute))
 
     def _printed(self, text: str) -> Any:
+        if text.startswith("#util.composite<"):
+            parts = split_list(text[text.index("[") + 1 : text.rindex("]")])
+            return tuple(self._printed(part.strip()) for part in parts if part.strip())
         kind = _ELEMENTS.match(text)
         end = text.find("> : ")
         if not kind or not isinstance(type_ := parse_type(text[end + len("> : ") :]), ShapedType):

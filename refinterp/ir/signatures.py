@@ -1,9 +1,11 @@
 """The inputs and results of a function or a dispatch, in the order that numbers its arrays."""
 
+import re
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from refinterp.errors import InputError
+from refinterp.ir.attributes import parse_type
 from refinterp.ir.dataflow import Dataflow, children, lookup, operand_groups
 from refinterp.ir.nodes import Operation, Value
 from refinterp.ir.program import Form, Port
@@ -53,8 +55,8 @@ def signature(function: Operation, scopes: tuple[Operation, ...], constants: Map
     if any(_access(argument.type) for argument in arguments):
         return _dispatch(Form.FLOW, [_flow_port(argument, function, flow) for argument in arguments])
     inputs = [
-        _port(argument, function, _imported_type(argument, flow, scopes))
-        for argument in arguments
+        _port(argument, function, _or_declared(_imported_type(argument, flow, scopes), function, f"input{n}"))
+        for n, argument in enumerate(arguments)
         if argument.type != _FENCE
     ]
     results = [*_function_results(function, flow, scopes), *written_variables(function, scopes)]
@@ -191,6 +193,8 @@ def _imported_type(argument: Value, flow: Dataflow, scopes: tuple[Operation, ...
     for user in flow.users[argument] if isinstance(argument.type, OpaqueType) else ():
         if user.name == "hal.tensor.import" and user.operands[0] is argument:
             return user.attributes.get("target_encoding", user.results[0].type)  # type: ignore[no-any-return]
+        if user.name == "stream.tensor.import":
+            return user.attributes["result_encoding"]  # type: ignore[no-any-return]
         if user.name == "hal.tensor.alias":
             return user.results[0].type
         if callee := _callee(user, scopes, depth):
@@ -206,11 +210,18 @@ def _exported_type(value: Value, flow: Dataflow, scopes: tuple[Operation, ...], 
     op = flow.definitions.get(value)
     if op is None:
         return _imported_type(value, flow, scopes)
-    if op.name == "hal.tensor.export":
+    if op.name in ("hal.tensor.export", "stream.tensor.export"):
         return op.attributes.get("source_encoding", op.operands[0].type)  # type: ignore[no-any-return]
     if (callee := _callee(op, scopes, depth)) and (returned := _returned(callee)):
         return _exported_type(returned[op.results.index(value)], Dataflow(callee), scopes, depth + 1)
     return value.type
+
+
+def _or_declared(type_: Type, function: Operation, name: str) -> Type:
+    """Where no import or export shows what a buffer view holds, IREE's record of the signature does."""
+    declaration = function.attributes.get("iree.reflection", {}).get("iree.abi.declaration", "")
+    found = re.search(rf"%{name}: (tensor<[^ ]*>)", declaration)
+    return parse_type(found[1]) if found and isinstance(type_, OpaqueType) else type_
 
 
 def _callee(op: Operation, scopes: tuple[Operation, ...], depth: int) -> Operation | None:
@@ -224,9 +235,10 @@ def _returned(function: Operation) -> tuple[Value, ...]:
 
 
 def _function_results(function: Operation, flow: Dataflow, scopes: tuple[Operation, ...]) -> Iterator[Port]:
-    for value in _returned(function):
+    for n, value in enumerate(_returned(function)):
         if value.type != _FENCE:
-            yield replace(_port(value, function, _exported_type(value, flow, scopes)), value=None)
+            type_ = _or_declared(_exported_type(value, flow, scopes), function, f"output{n}")
+            yield replace(_port(value, function, type_), value=None)
     for op in children(function):
         if op.name.startswith("check.expect_"):
             checked = next(value for value in op.operands if value.type != OpaqueType("!hal.device"))

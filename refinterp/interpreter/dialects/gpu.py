@@ -4,17 +4,27 @@ import math
 
 import numpy as np
 
-from refinterp.interpreter import grid
+from refinterp.interpreter import ints, subgroups
 from refinterp.interpreter.context import current
-from refinterp.interpreter.lockstep import Operand, lowered
-from refinterp.interpreter.registry import defines
+from refinterp.interpreter.kinds import combiner
+from refinterp.interpreter.lockstep import Operand, batched, lowered
+from refinterp.interpreter.operands import result_element
+from refinterp.interpreter.reductions import reduce
+from refinterp.interpreter.registry import Differing, defines
+from refinterp.interpreter.selection import where
 from refinterp.interpreter.tensor import Tensor, index
 from refinterp.interpreter.threads import Id
 from refinterp.ir.nodes import Operation
+from refinterp.ir.types import I1
+
+
+def _word(op: Operation, name: str) -> str:
+    """The value of an enum, however it is printed."""
+    return str(op.attributes[name].text.rstrip(">").replace("<", " ").split()[-1])
 
 
 def _axis(op: Operation) -> int:
-    return "xyz".index(op.attributes["dimension"].text.rstrip(">")[-1])
+    return "xyz".index(_word(op, "dimension"))
 
 
 def _workgroup_size() -> tuple[int, ...]:
@@ -36,18 +46,18 @@ def block_dim(op: Operation) -> Tensor:
 
 @defines("gpu.lane_id", "gpu.subgroup_id", ignores="upper_bound")
 def place_in_subgroups(op: Operation) -> Operand:
-    subgroup, lane = np.divmod(current().threads.id(Id.THREAD), grid.subgroup_size())
+    subgroup, lane = np.divmod(current().threads.id(Id.THREAD), subgroups.subgroup_size())
     return lowered(index(lane if op.name == "gpu.lane_id" else subgroup))
 
 
 @defines("gpu.subgroup_size", ignores="upper_bound")
 def subgroup_size(op: Operation) -> Tensor:
-    return index(grid.subgroup_size())
+    return index(subgroups.subgroup_size())
 
 
 @defines("gpu.num_subgroups", ignores="upper_bound")
 def subgroup_count(op: Operation) -> Tensor:
-    return index(-(-math.prod(_workgroup_size()) // grid.subgroup_size()))
+    return index(-(-math.prod(_workgroup_size()) // subgroups.subgroup_size()))
 
 
 @defines("gpu.barrier", ignores="address_spaces scope")
@@ -59,3 +69,65 @@ def barrier(op: Operation) -> None:
     for watch in current().threads.watches:
         if watch.of_threads:
             watch.barrier()
+
+
+@defines("gpu.shuffle", differing=Differing.TAKES, reads="mode")
+@batched
+def shuffle(op: Operation, x: Tensor, offset: Tensor, width: Tensor) -> list[Tensor]:
+    """Where the place is past the width, a thread keeps its own value, as it does on every target."""
+    own, step = subgroups.lane_ids(), offset.known("the offset")
+    places = {"xor": own ^ step, "up": own - step, "down": own + step, "idx": own * 0 + step}[
+        _word(op, "mode")
+    ]
+    valid = (places >= 0) & (places < width.known("the width"))
+    return [subgroups.held_by(x, np.where(valid, places, own)), Tensor(I1, valid)]
+
+
+@defines("gpu.rotate", differing=Differing.TAKES, reads="offset width")
+@batched
+def rotate(op: Operation, x: Tensor) -> list[Tensor]:
+    own, width = subgroups.lane_ids(), op.attributes["width"]
+    return [subgroups.held_by(x, (own + op.attributes["offset"]) % width), Tensor(I1, own < width)]
+
+
+@defines("gpu.subgroup_broadcast", differing=Differing.TAKES, reads="broadcast_type")
+@batched
+def broadcast(op: Operation, x: Tensor, place: Tensor | None = None) -> Tensor:
+    if _word(op, "broadcast_type") == "specific_lane" and place is not None:
+        return subgroups.held_by(x, place.known("the lane"))
+    return subgroups.held_by(x, subgroups.peers(np.arange(subgroups.subgroup_size())[None])[1].argmax(1))
+
+
+@defines("gpu.ballot", differing=Differing.TAKES)
+@batched
+def ballot(op: Operation, vote: Tensor) -> Tensor:
+    places, type_ = np.arange(subgroups.subgroup_size()), result_element(op)
+    lanes, running = subgroups.peers(places[None])
+    votes = ints.resize(
+        where(running, vote[lanes % vote.shape[0]], Tensor(I1, running)), type_, ints.Reading.UNSIGNED
+    )
+    bits = ints.shift_left(votes, ints.resize(index(places), type_))[:, : type_.width]
+    return reduce(ints.bitwise_or, ints.number(type_, 0), bits, [1])[:, 0]
+
+
+@defines(
+    "gpu.subgroup_reduce",
+    differing=Differing.TAKES,
+    reads="op cluster_size cluster_stride",
+    ignores="uniform",
+)
+@batched
+def subgroup_reduce(op: Operation, x: Tensor) -> Tensor:
+    """Over the threads of each cluster that take part. Each cluster's total is worked out once."""
+    size, stride = (
+        op.attributes.get("cluster_size") or subgroups.subgroup_size(),
+        op.attributes.get("cluster_stride", 1),
+    )
+    own, kind = subgroups.lane_ids(), combiner(_word(op, "op"), x.type)
+    lanes, running = subgroups.peers(
+        (own - own // stride % size * stride)[:, None] + stride * np.arange(size)
+    )
+    leaders, cluster = np.unique(lanes[np.arange(len(lanes)), running.argmax(1)], return_inverse=True)
+    taking_part = running[leaders].reshape(-1, size, *(1,) * (len(x.shape) - 1))
+    terms = where(taking_part, x[lanes[leaders] % x.shape[0]], kind.identity)
+    return reduce(kind.combine, kind.identity, terms, [1])[cluster, 0]

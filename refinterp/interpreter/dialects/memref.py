@@ -1,6 +1,7 @@
 """The `memref` dialect. A view has the offset and strides that its ops compute, whatever its type says."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,42 +11,63 @@ from refinterp.interpreter import ints
 from refinterp.interpreter.buffers import Buffer
 from refinterp.interpreter.context import current
 from refinterp.interpreter.dialects.tensor import collapsed, dim, expanded
-from refinterp.interpreter.lockstep import batched, lowered
+from refinterp.interpreter.evaluator import Frame
+from refinterp.interpreter.kinds import combiner
+from refinterp.interpreter.lockstep import DivergenceError, Operand, batched, lifted, lowered
 from refinterp.interpreter.memory import Allocation
-from refinterp.interpreter.operands import SLICE, mixed, result_type, shape_with
+from refinterp.interpreter.operands import SLICE, constant_of, mixed, reshaped, result_type, shape_with
 from refinterp.interpreter.registry import Differing, Kind, defines, forwards
 from refinterp.interpreter.selection import anything_where
 from refinterp.interpreter.slicing import address, part_of, store_fitted
 from refinterp.interpreter.tensor import Tensor, any_of, index, uninitialized
 from refinterp.interpreter.threads import Id
 from refinterp.ir.dataflow import groups
-from refinterp.ir.nodes import DYNAMIC, Operation
-from refinterp.ir.types import Array
+from refinterp.ir.nodes import DYNAMIC, Dense, MissingResource, Operation
+from refinterp.ir.types import Array, ShapedType
 
 TAKES = Differing.TAKES
 
 forwards("memref.assume_alignment", ignores="alignment")
+forwards("memref.alloca_scope.return", "memref.atomic_yield", "memref.distinct_objects")
 forwards("memref.cast", "memref.memory_space_cast")
 defines("memref.dim", kind=Kind.LANES, differing=TAKES)(dim)
 
 
-@defines("memref.alloc", "memref.alloca", differing=TAKES, ignores="alignment")
-def allocate(op: Operation, *sizes: Tensor) -> Buffer:
+def _is_the_workgroups(type_: ShapedType) -> bool:
+    space = type_.encoding or ""
+    return "workgroup" in space.lower() or space.rpartition(" ")[2] == "3"
+
+
+def _allocation(type_: ShapedType, shape: Sequence[int], *, on_the_stack: bool = False) -> Buffer:
     """Each lane gets its own, but the threads of a workgroup share what lies in its memory."""
-    run, type_ = current(), result_type(op)
-    shape, space, watches = shape_with(type_, sizes), type_.encoding or "", run.threads.watches
-    shared = "workgroup" in space.lower() or space.rpartition(" ")[2] == "3"
+    threads, shared = current().threads, _is_the_workgroups(type_)
     owners = (
-        np.unique(run.threads.id(Id.WORKGROUP), return_inverse=True)[1]
-        if shared
-        else np.arange(run.threads.count)
+        np.unique(threads.id(Id.WORKGROUP), return_inverse=True)[1] if shared else np.arange(threads.count)
     )
-    depth = next((n for n, watch in enumerate(watches) if watch.of_threads and shared), len(watches))
-    allocation = Allocation(
-        uninitialized(type_.element, (int(owners.max()) + 1, *shape)), depth=depth, local=True
-    )
-    allocation.private = not shared and (op.name == "memref.alloca" or "private" in space)
+    depth = next((n for n, x in enumerate(threads.watches) if x.of_threads and shared), len(threads.watches))
+    contents = uninitialized(type_.element, (int(owners.max()) + 1, *shape))
+    allocation = Allocation(contents, depth=depth, local=True)
+    allocation.private = not shared and (on_the_stack or "private" in (type_.encoding or ""))
     return Buffer.over(allocation, shape, owners if owners.any() else 0)
+
+
+@defines("memref.alloc", "memref.alloca", differing=TAKES, ignores="alignment")
+def allocate(op: Operation, *operands: Tensor) -> Buffer:
+    shape = shape_with(result_type(op), groups(op, operands)[0])
+    return _allocation(result_type(op), shape, on_the_stack=op.name == "memref.alloca")
+
+
+@defines("memref.get_global", frame=True)
+def get_global(frame: Frame, op: Operation) -> Buffer:
+    run, variable, type_ = current(), frame.symbol(op.attributes["name"]), result_type(op)
+    if _is_the_workgroups(type_):
+        return _allocation(type_, shape_with(type_, ()))  # IREE makes such a global of one `memref.alloc`
+    if variable not in run.globals:
+        value = variable.attributes.get("initial_value")
+        known = isinstance(value, Dense | MissingResource)
+        contents = constant_of(value, type_) if known else uninitialized(type_.element, shape_with(type_, ()))
+        run.globals[variable] = Buffer.holding(contents, depth=0)
+    return run.globals[variable]  # type: ignore[no-any-return]
 
 
 @defines("memref.dealloc", differing=TAKES)
@@ -83,7 +105,7 @@ def reinterpret_cast(op: Operation, *operands: Any) -> Buffer:
     )
 
 
-@defines("memref.extract_strided_metadata", differing=TAKES)
+@defines("memref.extract_strided_metadata", "iree_codegen.extract_strided_metadata", differing=TAKES)
 def extract_strided_metadata(op: Operation, buffer: Buffer) -> list[Any]:
     offset = lowered(index(np.atleast_1d(buffer.start - buffer.base)))
     base = replace(buffer, shape=(), strides=(), start=buffer.base)
@@ -116,3 +138,87 @@ def store(op: Operation, value: Tensor, buffer: Buffer, *indices: Tensor) -> Non
 @defines("memref.copy", differing=TAKES)
 def copy(op: Operation, source: Buffer, target: Buffer) -> None:
     store_fitted(source.load(), target)
+
+
+@defines("memref.view", differing=TAKES)
+def view(op: Operation, source: Buffer, shift: Operand, *sizes: Tensor) -> Buffer:
+    buffer = source.bytes_as(result_type(op).element, shape_with(result_type(op), sizes), address(shift))
+    return replace(buffer, base=buffer.start)
+
+
+@defines("memref.transpose", differing=TAKES, reads="permutation")
+def transpose(op: Operation, source: Buffer) -> Buffer:
+    order = op.attributes["permutation"].positions
+    return replace(
+        source, shape=tuple(source.shape[d] for d in order), strides=tuple(source.strides[d] for d in order)
+    )
+
+
+@defines("memref.reshape")
+def reshape(op: Operation, source: Buffer, shape: Buffer) -> Buffer:
+    sizes = lifted(shape.load()).known("the shape")[0].tolist()
+    return source.reshaped(reshaped(index(0).broadcast_to(source.shape), sizes).shape)
+
+
+@defines("memref.rank", differing=TAKES)
+def rank(op: Operation, buffer: Buffer) -> Tensor:
+    return index(len(buffer.shape))
+
+
+@defines("memref.prefetch", differing=TAKES, ignores="isWrite localityHint isDataCache")
+def prefetch(op: Operation, *operands: Any) -> None:
+    """It only warms a cache."""
+
+
+@defines("memref.alloca_scope", frame=True, differing=Differing.PASSES)
+def scope(frame: Frame, op: Operation) -> Sequence[Any]:
+    return frame.run(op.regions[0])
+
+
+# The values of `arith::AtomicRMWKind`, in its order.
+_ATOMIC = [
+    "add",
+    "add",
+    "and",
+    "assign",
+    "maximumf",
+    "maxnumf",
+    "maxsi",
+    "maxui",
+    "minimumf",
+    "minnumf",
+    "minsi",
+    "minui",
+    "mul",
+    "mul",
+    "or",
+    "xor",
+]
+
+
+def _atomically(buffer: Buffer, indices: Sequence[Tensor], update: Callable[[Tensor], Tensor]) -> Tensor:
+    """The old values. Lanes that name one element take turns, and race with nothing."""
+    threads, addresses = current().threads, buffer.at(indices)
+    addresses = np.broadcast_to(addresses, threads.count)
+    if len(set(addresses.tolist())) < len(addresses):
+        order = np.argsort(addresses, kind="stable")
+        turns = np.arange(len(order)) - np.searchsorted(addresses[order], addresses[order])
+        raise DivergenceError(turns[np.argsort(order)])
+    with current().among(replace(threads, watches=())):
+        old = buffer.read(addresses)
+        buffer.write(addresses, update(old))
+    return old
+
+
+@defines("memref.atomic_rmw", differing=TAKES, reads="kind")
+@batched
+def atomic(op: Operation, value: Tensor, buffer: Buffer, *indices: Tensor) -> Tensor:
+    if (name := _ATOMIC[op.attributes["kind"]]) == "assign":
+        return _atomically(buffer, indices, lambda old: value)
+    return _atomically(buffer, indices, lambda old: combiner(name, value.type).combine(old, value))
+
+
+@defines("memref.generic_atomic_rmw", frame=True, differing=TAKES)
+@batched
+def generic_atomic(frame: Frame, op: Operation, buffer: Buffer, *indices: Tensor) -> Tensor:
+    return _atomically(buffer, indices, lambda old: lifted(frame.run(op.regions[0], [lowered(old)])[0]))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from refinterp.interpreter import dispatching, ints
+from refinterp.interpreter import dispatching, ints, resources
 from refinterp.interpreter.buffers import Binding, Buffer
 from refinterp.interpreter.context import current
 from refinterp.interpreter.evaluator import Frame
@@ -26,9 +26,13 @@ from refinterp.interpreter.registry import Differing, Kind, defines, forwards
 from refinterp.interpreter.slicing import part_of, store_fitted
 from refinterp.interpreter.tensor import Tensor, index
 from refinterp.interpreter.threads import Id
-from refinterp.ir.dataflow import children, groups, lookup
-from refinterp.ir.nodes import Operation, Symbol, Value
+from refinterp.ir.dataflow import groups, operand_groups
+from refinterp.ir.nodes import Operation, Value
+from refinterp.ir.types import ShapedType
 
+forwards("iree_codegen.fusion_barrier", "iree_gpu.value_barrier")
+forwards("iree_codegen.index_hint", ignores="hint")
+forwards("iree_codegen.swizzle_hint", ignores="swizzle")
 forwards("flow.return", "hal.return", "iree_codegen.yield")
 forwards("iree_tensor_ext.dispatch.workload.ordinal", ignores="ordinal")
 
@@ -185,18 +189,27 @@ def workgroups(frame: Frame, op: Operation, *operands: Tensor) -> list[Tensor]:
 
 @defines("flow.dispatch", frame=True, reads="entry_points tied_operands")
 def dispatch(frame: Frame, op: Operation, *operands: Tensor) -> Sequence[Tensor]:
-    _, arguments, _, result_sizes = groups(op, operands)
-    entry_point = op.attributes["entry_points"][0]
-    executable = frame.symbol(Symbol(entry_point.path[:-1]))
-    if executable.name != "flow.executable":
-        current().unsupported(f"a call of a {executable.name}")
-    module = next((child for child in children(executable) if child.name == "builtin.module"), None)
-    function = module and lookup(frame.symbol(entry_point).attributes["function_ref"], [module])
-    if module is None or function is None or not function.regions[0].blocks:
-        current().unsupported(f"@{entry_point.path[-1]}, whose code is not in the file,")
+    workload, arguments, _, result_sizes = groups(op, operands)
+    function, scopes = dispatching.exported(frame, op)
     if function.regions[0].blocks[0].operations[-1].operands:  # it takes and returns plain tensors
-        return frame.call(function, arguments, module)
-    return _dispatch(frame, op, function, arguments, result_sizes, module)
+        return frame.call(function, arguments, *scopes)
+    if scopes[0].name == "flow.executable":
+        return _dispatch(frame, op, function, arguments, result_sizes, *scopes)
+    pairs = zip(operand_groups(op)[1], arguments, strict=True)
+    given: list[Any] = [
+        resources.holding(x) if isinstance(value.type, ShapedType) else x for value, x in pairs
+    ]
+    remaining, types = iter(result_sizes), [shaped(result.type) for result in op.results]
+    shapes, results = [shape_with(type_, remaining) for type_ in types], []
+    for type_, shape, tied in zip(
+        types, shapes, op.attributes.get("tied_operands") or [-1] * len(types), strict=True
+    ):
+        given += [resources.allocated(resources.size_of(shape, type_.element))] * (tied < 0)
+        results.append(given[max(tied, -1)])
+    dispatching.call_export(frame, op, workload, given, results)
+    return [
+        resources.contents(x, t.element, shape) for x, t, shape in zip(results, types, shapes, strict=True)
+    ]
 
 
 @defines("flow.dispatch.region", frame=True)

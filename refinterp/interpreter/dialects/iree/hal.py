@@ -60,3 +60,17 @@ def signal(op: Operation, fence: None) -> None:
 @defines("hal.fence.await", ignores="flags")
 def await_(op: Operation, *operands: Any) -> Tensor:
     return ints.number(I32, 0)
+
+
+@defines("hal.element_type", ignores="type")
+@defines("hal.encoding_type", ignores="encoding")
+def code(op: Operation) -> Tensor:
+    """Only `hal.buffer_view.assert` reads it, and the inputs have been held to their types already."""
+    return ints.number(I32, 0)
+
+
+@defines("hal.buffer_view.assert", reads="message")
+def assert_shape(op: Operation, view: Tensor, element: Tensor, encoding: Tensor, *sizes: Tensor) -> None:
+    message, shape = op.attributes["message"], tuple(size.item() for size in sizes)
+    if view.shape != shape:
+        current().undefined(f"{message} has shape {list(view.shape)}, but must have {list(shape)}")

@@ -1,9 +1,12 @@
 """Single ops of upstream dialects that importers and IREE's passes leave in a program."""
 
 from refinterp.interpreter import ints
+from refinterp.interpreter.buffers import Buffer
 from refinterp.interpreter.context import current
-from refinterp.interpreter.operands import result_element, result_type, shape_with
-from refinterp.interpreter.registry import Kind, defines
+from refinterp.interpreter.lockstep import Operand
+from refinterp.interpreter.operands import fitted, result_element, result_type, shape_with
+from refinterp.interpreter.registry import Differing, Kind, defines
+from refinterp.interpreter.slicing import store_fitted
 from refinterp.interpreter.tensor import Tensor, uninitialized
 from refinterp.ir.dataflow import groups
 from refinterp.ir.nodes import Operation
@@ -42,3 +45,26 @@ def change_signedness(op: Operation, *operands: Tensor) -> Tensor:
     if (len(op.operands), len(op.results), len(layouts)) != (1, 1, 1) or None in layouts:
         current().unsupported("a cast that changes more than the signedness")
     return ints.resize(operands[0], result_element(op))
+
+
+@defines("bufferization.to_buffer", differing=Differing.TAKES, ignores="read_only")
+def to_buffer(op: Operation, source: Operand) -> Buffer:
+    return Buffer.holding(source)
+
+
+@defines("bufferization.to_tensor", differing=Differing.TAKES, ignores="restrict writable")
+def to_tensor(op: Operation, source: Buffer) -> Operand:
+    return source.load()
+
+
+@defines("bufferization.materialize_in_destination", differing=Differing.TAKES, ignores="restrict writable")
+def materialize(op: Operation, source: Operand, target: Operand | Buffer) -> Operand | None:
+    if not isinstance(target, Buffer):
+        return fitted(source, target.shape)
+    store_fitted(source, target)
+    return None
+
+
+@defines("bufferization.clone", differing=Differing.TAKES)
+def clone(op: Operation, source: Buffer) -> Buffer:
+    return Buffer.for_each_lane(source.load(), depth=None)

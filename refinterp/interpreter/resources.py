@@ -1,0 +1,78 @@
+"""Resources: the buffers of bytes that a host gives to its dispatches."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from refinterp.interpreter.buffers import Buffer
+from refinterp.interpreter.context import current
+from refinterp.interpreter.memory import Allocation, as_type, stored_width
+from refinterp.interpreter.tensor import Tensor, concatenate, constant
+from refinterp.ir.types import I8, ElementType
+
+_WORD = 4  # bytes. The runtime rounds a binding up to whole words, and compilers read by them
+
+
+def size_of(shape: Sequence[int], element: ElementType) -> int:
+    return -(-math.prod(shape) * stored_width(element) // 8)
+
+
+def _padded(size: int) -> int:
+    return size + -size % _WORD
+
+
+def _over(allocation: Allocation, size: int) -> Buffer:
+    return Buffer(allocation, I8, (size,), (1,), 0, 0, 0, _padded(size))
+
+
+def allocated(size: int) -> Buffer:
+    current().reserve((size,), I8)
+    if current().settings.junk:
+        return holding(constant(I8, -1).broadcast_to((size,)))
+    return _over(Allocation.of_bytes(_padded(size)), size)
+
+
+def holding(contents: Tensor, size: int | None = None) -> Buffer:
+    size = size_of(contents.shape, contents.type) if size is None else size
+    flat = contents.reshape((contents.size,))
+    if (missing := _padded(size) * 8 // stored_width(flat.type) - flat.size) > 0:
+        flat = concatenate([flat, constant(flat.type, np.zeros(missing))], 0)
+    return _over(Allocation(flat), size)
+
+
+def span(resource: Buffer, offset: int, length: int) -> Buffer:
+    if not 0 <= offset <= offset + length <= resource.shape[0]:
+        current().undefined(f"{length} bytes from {offset} do not fit a resource of {resource.shape[0]}")
+    start = resource.start + offset
+    high = min(resource.high, _padded(start + length))
+    return replace(resource, shape=(length,), start=start, base=start, low=start, high=high)
+
+
+def cloned(resource: Buffer) -> Buffer:
+    """The bytes are copied only when one of the two is written."""
+    return resource.moved(Allocation(resource.allocation.canvas.snapshot()), 0)
+
+
+def contents(resource: Buffer, element: ElementType, shape: Sequence[int], offset: int = 0) -> Tensor:
+    found = resource.bytes_as(element, shape, offset).load()
+    assert isinstance(found, Tensor)
+    return found
+
+
+def copy(source: Buffer, target: Buffer) -> None:
+    """In the type that the source holds, where it can be, so that floats keep their bounds."""
+    cell, size = source.allocation.cell, source.shape[0]
+    if any(8 * count % stored_width(cell) for count in (source.start, target.start, size)):
+        cell = I8
+    shape = (8 * size // stored_width(cell),)
+    span(target, 0, size).bytes_as(cell, shape).store(contents(source, cell, shape))
+
+
+def fill(target: Buffer, pattern: Tensor) -> None:
+    """A pattern that does not divide the length is cut short."""
+    width, bits = stored_width(pattern.type), 8 * target.shape[0]
+    values = pattern.broadcast_to((-(-bits // width),))
+    values = as_type(values, I8)[: target.shape[0]] if bits % width or 8 * target.start % width else values
+    target.bytes_as(values.type, values.shape).store(values)
