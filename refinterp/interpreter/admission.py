@@ -14,7 +14,7 @@ from refinterp.ir.types import OpaqueType, ShapedType
 _ON_TENSORS_ONLY = ("linalg.softmax", "linalg.pack", "linalg.unpack", "iree_linalg_ext.")
 
 # Any op may have these. They say how to compile it or where it came from, and change no result.
-_HINTS = {
+HINTS = {
     *("compilation_info", "lowering_config", "root_op", "attention_qk_matmul", "attention_pv_matmul"),
     *("affinity", "noinline", "unroll_loop", "loop_annotation", "name", "onnx_node_name"),
     *("args_in", "args_out"),  # the operand counts of an early `linalg.generic`
@@ -45,7 +45,7 @@ def _admit_attributes(op: Operation) -> None:
         return
     for name in op.attributes:
         declared = name in definition.reads or name in definition.ignores or name == "operandSegmentSizes"
-        if not (declared or name in _HINTS or "." in name or name.startswith("_")):
+        if not (declared or name in HINTS or "." in name or name.startswith("_")):
             known = ", ".join(sorted(definition.reads | definition.ignores)) or "none"
             raise UnsupportedOpError(
                 op.name,

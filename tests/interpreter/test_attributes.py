@@ -13,9 +13,11 @@ from iree.compiler import _mlir_libs, ir
 
 from refinterp.errors import InputError, UndefinedBehaviorError, UnsupportedOpError
 from refinterp.interpreter import evaluate, registry
+from refinterp.interpreter.admission import HINTS
 from refinterp.ir import convert, load, properties
 from refinterp.oracle.inputs import make_inputs
 from tests.interpreter import test_attention, test_named_ops, test_parallel
+from tests.interpreter.lowered import test_pipeline, test_subgroups, test_vector
 from tests.interpreter.running import BOUNDED, elementwise, poisoned, run
 
 HERE = Path(__file__).parent
@@ -57,11 +59,15 @@ def attributes_by_op():
 
 
 def test_each_op_declares_just_the_attributes_that_mlir_gives_it():
+    wrong = {}
     for name, definition in registry.definitions().items():
         # Reading gives every structured op its maps.
         given = definition.reads & {"indexing_maps"} if name.startswith("linalg.") else set()
-        assert definition.reads | definition.ignores == attributes_by_op()[name] | given, name
+        declared = definition.reads | definition.ignores
+        if difference := (declared ^ (attributes_by_op()[name] | given)) - (HINTS - declared):
+            wrong[name] = difference
         assert not definition.reads & definition.ignores, name
+    assert not wrong, str(wrong)
 
 
 def scalar_programs():
@@ -126,6 +132,9 @@ def test_each_attribute_that_is_declared_as_honoured_is_read(monkeypatch):
     for source in (*HERE.rglob("*.mlir"), *scalar_programs(), *others):
         for entry in load(source).entries:
             evaluate(entry, make_inputs(entry) if entry.inputs else [], BOUNDED)
+    for module in (test_pipeline, test_subgroups, test_vector):
+        for text, inputs in module.examples():
+            run(text, *inputs, settings=BOUNDED)
 
     # MLIR turns these into maps and a body. The tests of the named ops hold each to numpy.
     through_maps = {"strides", "dilations", "dimensions", "permutation", "kind"}
@@ -135,7 +144,7 @@ def test_each_attribute_that_is_declared_as_honoured_is_read(monkeypatch):
         if (name not in test_named_ops.EXERCISED or name in read)
         and (missing := definition.reads - read[name] - (through_maps if "linalg." in name else set()))
     }
-    assert not unread, sorted(unread.items())
+    assert not unread, str(unread)
 
 
 @pytest.mark.parametrize(

@@ -57,8 +57,8 @@ def test_undefined_behaviour_is_reported_with_its_line(message):
 
 
 def test_an_unknown_op_or_type_is_named():
-    with pytest.raises(UnsupportedOpError, match=r":2: vector\.broadcast is not implemented"):
-        run(function("%x: f32", "%r = vector.broadcast %x : f32 to vector<2xf32>", "vector<2xf32>"), 1)
+    with pytest.raises(UnsupportedOpError, match=r":2: vector\.vscale is not implemented"):
+        run(function("%x: f32", "%r = vector.vscale", "index"), 1)
     with pytest.raises(UnsupportedOpError, match="i128"):
         run(
             function("%x: i8", "%y = arith.extsi %x : i8 to i128  %r = arith.trunci %y : i128 to i8", "i8"), 1

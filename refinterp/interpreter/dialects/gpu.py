@@ -15,7 +15,7 @@ from refinterp.interpreter.selection import where
 from refinterp.interpreter.tensor import Tensor, index
 from refinterp.interpreter.threads import Id
 from refinterp.ir.nodes import Operation
-from refinterp.ir.types import I1
+from refinterp.ir.types import I1, Array
 
 
 def _word(op: Operation, name: str) -> str:
@@ -71,23 +71,25 @@ def barrier(op: Operation) -> None:
             watch.barrier()
 
 
+def _exchanged(x: Tensor, places: Array, width: Array | int) -> list[Tensor]:
+    """Only the first `width` threads of a subgroup take part."""
+    valid = (places >= 0) & (places < width) & (subgroups.lane_ids() < width)
+    return [subgroups.held_by(x, np.where(valid, places, -1)), Tensor(I1, valid)]
+
+
 @defines("gpu.shuffle", differing=Differing.TAKES, reads="mode")
 @batched
 def shuffle(op: Operation, x: Tensor, offset: Tensor, width: Tensor) -> list[Tensor]:
-    """Where the place is past the width, a thread keeps its own value, as it does on every target."""
     own, step = subgroups.lane_ids(), offset.known("the offset")
-    places = {"xor": own ^ step, "up": own - step, "down": own + step, "idx": own * 0 + step}[
-        _word(op, "mode")
-    ]
-    valid = (places >= 0) & (places < width.known("the width"))
-    return [subgroups.held_by(x, np.where(valid, places, own)), Tensor(I1, valid)]
+    places = {"xor": own ^ step, "up": own - step, "down": own + step, "idx": step}
+    return _exchanged(x, places[_word(op, "mode")], width.known("the width"))
 
 
 @defines("gpu.rotate", differing=Differing.TAKES, reads="offset width")
 @batched
 def rotate(op: Operation, x: Tensor) -> list[Tensor]:
-    own, width = subgroups.lane_ids(), op.attributes["width"]
-    return [subgroups.held_by(x, (own + op.attributes["offset"]) % width), Tensor(I1, own < width)]
+    width = op.attributes["width"]
+    return _exchanged(x, (subgroups.lane_ids() + op.attributes["offset"]) % width, width)
 
 
 @defines("gpu.subgroup_broadcast", differing=Differing.TAKES, reads="broadcast_type")

@@ -17,7 +17,7 @@ from refinterp.ir.nodes import Operation
 from refinterp.ir.types import Array
 
 forwards("iree_vector_ext.yield")
-forwards("iree_vector_ext.to_layout", ignores="layout shared_memory_conversion mma_kind")
+forwards("iree_vector_ext.to_layout", ignores="layout shared_memory_conversion")
 
 
 def _indexed(

@@ -57,7 +57,7 @@ def allocate(op: Operation, *operands: Tensor) -> Buffer:
     return _allocation(result_type(op), shape, on_the_stack=op.name == "memref.alloca")
 
 
-@defines("memref.get_global", frame=True)
+@defines("memref.get_global", frame=True, reads="name")
 def get_global(frame: Frame, op: Operation) -> Buffer:
     run, variable, type_ = current(), frame.symbol(op.attributes["name"]), result_type(op)
     if _is_the_workgroups(type_):
@@ -176,24 +176,10 @@ def scope(frame: Frame, op: Operation) -> Sequence[Any]:
 
 
 # The values of `arith::AtomicRMWKind`, in its order.
-_ATOMIC = [
-    "add",
-    "add",
-    "and",
-    "assign",
-    "maximumf",
-    "maxnumf",
-    "maxsi",
-    "maxui",
-    "minimumf",
-    "minnumf",
-    "minsi",
-    "minui",
-    "mul",
-    "mul",
-    "or",
-    "xor",
-]
+_ATOMIC = (
+    *("add", "add", "and", "assign", "maximumf", "maxnumf", "maxsi", "maxui"),
+    *("minimumf", "minnumf", "minsi", "minui", "mul", "mul", "or", "xor"),
+)
 
 
 def _atomically(buffer: Buffer, indices: Sequence[Tensor], update: Callable[[Tensor], Tensor]) -> Tensor:

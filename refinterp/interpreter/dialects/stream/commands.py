@@ -31,7 +31,8 @@ def execute(frame: Frame, op: Operation, *operands: Any) -> list[Any]:
 @defines("stream.timepoint.barrier")
 @defines("stream.timepoint.immediate", "stream.timepoint.join", "stream.timepoint.chain_external")
 @defines("stream.timepoint.import", "stream.timepoint.export")
-@defines("stream.cmd.flush", "stream.cmd.invalidate", "stream.cmd.discard", ignores="source_affinity")
+@defines("stream.cmd.flush", "stream.cmd.invalidate", ignores="source_affinity")
+@defines("stream.cmd.discard")
 def wait(op: Operation, *operands: Any) -> list[Any]:
     """It hands on its resources."""
     return [*(x for x in operands if isinstance(x, Buffer)), None][: len(op.results)]

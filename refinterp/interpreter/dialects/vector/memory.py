@@ -24,7 +24,6 @@ from refinterp.ir.nodes import Operation
 from refinterp.ir.types import I1, Array
 
 TAKES = Differing.TAKES
-_HINTS = "alignment nontemporal"
 
 
 def spread(x: Tensor, rank: int) -> Tensor:
@@ -70,7 +69,8 @@ def _block(source: Any, indices: Sequence[Operand], shape: Sequence[int]) -> lis
     return places
 
 
-@defines("vector.load", "vector.maskedload", differing=TAKES, ignores=_HINTS)
+@defines("vector.load", differing=TAKES, ignores="alignment nontemporal")
+@defines("vector.maskedload", differing=TAKES, ignores="alignment")
 def load(op: Operation, source: Buffer, *operands: Operand) -> Operand:
     shape = static_shape(op)
     if op.name == "vector.load":
@@ -79,20 +79,18 @@ def load(op: Operation, source: Buffer, *operands: Operand) -> Operand:
     return read(source, _block(source, indices, shape), shape, lifted(mask), lifted(other))
 
 
-@defines("vector.store", differing=TAKES, ignores=_HINTS)
+@defines("vector.store", differing=TAKES, ignores="alignment nontemporal")
 def store(op: Operation, values: Operand, target: Buffer, *indices: Operand) -> None:
     write(target, _block(target, indices, values.shape), values, None)
 
 
-@defines("vector.maskedstore", differing=TAKES, ignores=_HINTS)
+@defines("vector.maskedstore", differing=TAKES, ignores="alignment")
 def masked_store(op: Operation, target: Buffer, *operands: Operand) -> None:
     *indices, mask, values = operands
     write(target, _block(target, indices, values.shape), values, lifted(mask))
 
 
-def _scattered(
-    op: Operation, indices: Sequence[Operand], mask: Tensor, offsets: Operand | None
-) -> list[Array]:
+def _scattered(indices: Sequence[Operand], mask: Tensor, offsets: Operand | None = None) -> list[Array]:
     """`offsets` count along the last dimension. Without them, the wanted elements lie side by side."""
     places = starts(indices, len(mask.shape) - 1)
     if offsets is None:
@@ -103,18 +101,18 @@ def _scattered(
     return [*places[:-1], places[-1] + steps] if places else [steps]
 
 
-@defines("vector.gather", "vector.expandload", frame=True, differing=TAKES, ignores=_HINTS)
+@defines("vector.gather", "vector.expandload", frame=True, differing=TAKES, ignores="alignment")
 def gather(frame: Frame, op: Operation, source: Any, *operands: Operand) -> Operand:
     indices, (*offsets, own, other) = operands[: len(source.shape)], operands[len(source.shape) :]
     mask = _both(lifted(own), lent(frame, op)[0])
     assert mask is not None
-    return read(source, _scattered(op, indices, mask, *offsets), other.shape, mask, lifted(other))
+    return read(source, _scattered(indices, mask, *offsets), other.shape, mask, lifted(other))
 
 
-@defines("vector.scatter", "vector.compressstore", differing=TAKES, ignores=_HINTS)
+@defines("vector.scatter", "vector.compressstore", differing=TAKES, ignores="alignment")
 def scatter(op: Operation, target: Any, *operands: Operand) -> Operand | None:
     indices, (*offsets, mask, values) = operands[: len(target.shape)], operands[len(target.shape) :]
-    return write(target, _scattered(op, indices, lifted(mask), *offsets), values, lifted(mask))
+    return write(target, _scattered(indices, lifted(mask), *offsets), values, lifted(mask))
 
 
 def _both(a: Tensor | None, b: Tensor | None) -> Tensor | None:

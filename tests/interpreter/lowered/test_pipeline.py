@@ -1,0 +1,75 @@
+"""Programs are compiled for real, and the IR after each pass must give numpy's answer."""
+
+import numpy as np
+import pytest
+
+from tests.interpreter.lowered.snapshots import snapshots
+from tests.interpreter.running import poisoned, run
+
+HOST = """func.func @main(%a: tensor<4x6xi32>, %s: i32) -> (tensor<4x6xi32>, tensor<2x6xi32>, i32, tensor<3xi32>) {
+  %c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index  %c2 = arith.constant 2 : index
+  %c6 = arith.constant 6 : index
+  %rows = flow.tensor.slice %a[%c2, %c0 for %c2, %c6] : tensor<4x6xi32> -> tensor<2x6xi32>
+  %long = flow.tensor.reshape %a : tensor<4x6xi32> -> tensor<24xi32>
+  %six = flow.tensor.splat %s : tensor<6xi32>
+  %begun = flow.tensor.update %six, %long[%c0] : tensor<6xi32> -> %long as tensor<24xi32>
+  %filled = flow.tensor.reshape %begun : tensor<24xi32> -> tensor<4x6xi32>
+  %moved = flow.tensor.update %rows, %filled[%c1, %c0] : tensor<2x6xi32> -> %filled as tensor<4x6xi32>
+  %x = flow.tensor.load %moved[%c1, %c2] : tensor<4x6xi32>
+  %table = arith.constant dense<[3, 1, 4]> : tensor<3xi32>
+  return %moved, %rows, %x, %table : tensor<4x6xi32>, tensor<2x6xi32>, i32, tensor<3xi32>
+}"""
+
+
+def host(a, s):
+    return [[np.full(6, s), a[2], a[3], a[3]], a[2:], a[2, 2], [3, 1, 4]]
+
+
+def product(m, n, k, factor="f32", total="f32"):
+    a, b, c = f"tensor<{m}x{k}x{factor}>", f"tensor<{k}x{n}x{factor}>", f"tensor<{m}x{n}x{total}>"
+    text = f"""func.func @main(%a: {a}, %b: {b}, %c: {c}) -> {c} {{
+      %r = linalg.matmul ins(%a, %b : {a}, {b}) outs(%c : {c}) -> {c}  return %r : {c} }}"""
+    return text, [(m, k), (k, n), (m, n)], lambda a, b, c: [a @ b + c]
+
+
+ROW_SUMS = """func.func @main(%a: tensor<3x200xf32>, %b: tensor<3xf32>) -> tensor<3xf32> {
+  %r = linalg.reduce { arith.addf } ins(%a : tensor<3x200xf32>) outs(%b : tensor<3xf32>) dimensions = [1]
+  return %r : tensor<3xf32>
+}"""
+PROGRAMS = {
+    "host": (HOST, [(4, 6), ()], host),
+    "ragged product": product(9, 10, 7, "i32", "i32"),
+    "row sums": (ROW_SUMS, [(3, 200), (3,)], lambda a, b: [a.sum(1) + b]),
+}
+CASES = [
+    ("host", "llvm-cpu"),
+    ("ragged product", "llvm-cpu"),
+    ("ragged product", "vulkan"),
+    ("row sums", "cuda"),
+]
+
+
+def inputs(name):
+    """Small integers, whose sums are exact in any type and order."""
+    random = np.random.default_rng(0)
+    return [random.integers(-3, 4, shape) for shape in PROGRAMS[name][1]]
+
+
+def examples():
+    return [
+        (text, inputs(name))
+        for name in ("host", "ragged product")
+        for _, text in snapshots(PROGRAMS[name][0], "llvm-cpu")
+        if "hal.executable " not in text
+    ]
+
+
+@pytest.mark.parametrize("case", CASES, ids=" ".join)
+def test_every_snapshot_gives_the_answer(case):
+    (text, _, answer), given = PROGRAMS[case[0]], inputs(case[0])
+    found = snapshots(text, *case[1:])
+    assert len(found) > 15
+    for name, snapshot in found:
+        for result, expected in zip(run(snapshot, *given), answer(*given), strict=True):
+            assert not poisoned(result).any(), name
+            np.testing.assert_array_equal(result.data, expected, name)
