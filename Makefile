@@ -26,7 +26,9 @@ docs: $(READY)
 	$(BIN)/python -m refinterp.interpreter.catalogue > docs/ops.md
 
 benchmarks: $(READY)
-	$(BIN)/python benchmarks/interpreter.py
+	$(BIN)/python benchmarks/ops.py
+	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/faults.py
 
 tosa-reference: $(READY)

@@ -12,7 +12,7 @@ import iree.compiler
 import iree.runtime
 import numpy as np
 from threadpoolctl import threadpool_limits
-from timing import best_of, report
+from timing import best_of, least_cpu, report
 
 import refinterp
 
@@ -44,6 +44,10 @@ def main(one, ten):
         theirs = compiled(one, cpu)
         np.testing.assert_allclose(logits, theirs(), atol=1e-3)
         met.append(report(f"ResNet18 1x3x224x224 / llvm-cpu, {cpu}", *best_of(5, ours, theirs), 5))
+    program, inputs, outputs = refinterp.load(one / "model.mlir"), one / "in.npz", [theirs()]
+    assert refinterp.compare(program, inputs, outputs).verdict is refinterp.Verdict.ROUNDING
+    times = least_cpu(lambda: refinterp.compare(program, inputs, outputs), ours, seconds=3)
+    met.append(report("compare of llvm-cpu's outputs / run", *times, 15))
     met.append(report("a batch of ten / a batch of one", *best_of(3, interpreted(ten), ours), 12))
     return all(met)
 
