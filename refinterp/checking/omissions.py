@@ -5,4 +5,4 @@ from refinterp.ir.program import Program
 
 def omissions(program: Program, function: str | None) -> tuple[str, ...]:
     """A line for each piece or function that was skipped. Whoever names a function asks for no other."""
-    return () if function else tuple(note for note in program.notes if note.startswith("skipped "))
+    return () if function else program.skipped

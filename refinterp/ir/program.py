@@ -78,6 +78,7 @@ class Program:
     entries: tuple[Entry, ...]
     notes: tuple[str, ...] = ()  # what was upgraded or assumed while reading
     others: tuple[Entry, ...] = ()  # functions that run only when they are asked for by name
+    skipped: tuple[str, ...] = ()  # the notes that tell of a piece or a function which cannot be run
 
     def entry(self, name: str | None = None) -> Entry:
         """The entry called `name`; by default the only one, or else `main`."""

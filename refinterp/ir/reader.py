@@ -9,6 +9,7 @@ from refinterp.errors import InputError, LimitError
 from refinterp.ir import limits
 from refinterp.ir.blobs import blob_section, resources_named, split_blobs
 from refinterp.ir.convert import convert
+from refinterp.ir.dataflow import children
 from refinterp.ir.entries import select_entries
 from refinterp.ir.fragile import require_parser_survives
 from refinterp.ir.lexical import mask, without_locations
@@ -29,6 +30,7 @@ class _Module:
     root: Operation
     text: str
     notes: tuple[str, ...]
+    origin: Location
     written: str | None = None
 
 
@@ -114,7 +116,7 @@ def _read_module(whole: str, origin: Location, supplied: dict[str, memoryview]) 
         with mlir_context():
             root = convert(parse_module(parsed), parsed, origin, blobs)
         is_unchanged = code == masked.code and len(blobs) == len(own)
-        return _Module(root, whole if is_unchanged else text + blob_section(blobs), notes)
+        return _Module(root, whole if is_unchanged else text + blob_section(blobs), notes, origin)
 
     try:
         try:
@@ -158,10 +160,13 @@ def _shortened(text: str) -> str:
 def _program(name: str, modules: list[_Module], skipped: list[InputError]) -> Program:
     entries: list[Entry] = []
     others: list[Entry] = []
+    idle: list[str] = []
     seen: Counter[str] = Counter()
     for module in modules:
         found = select_entries(module.root, module.text)
         skipped += found.refusals
+        if not found.entries and not found.refusals and any(children(module.root)):
+            idle.append(f"{module.origin}: this piece holds no function or dispatch to run")
         for position, entry in enumerate(found.entries + found.others):
             seen[entry.name] += 1
             number = f"#{seen[entry.name]}" if seen[entry.name] > 1 else ""
@@ -172,5 +177,5 @@ def _program(name: str, modules: list[_Module], skipped: list[InputError]) -> Pr
     notes = [note for module in modules for note in module.notes]
     if (count := seen["main"]) > 1:
         notes.append(f"{name}: @main comes {count} times: `main` is the first, and `main#{count}` the last")
-    notes += [f"skipped {str(error).splitlines()[0]}" for error in skipped]
-    return Program(name, tuple(entries), tuple(dict.fromkeys(notes)), tuple(others))
+    left_out = tuple(dict.fromkeys(f"skipped {str(error).splitlines()[0]}" for error in (*skipped, *idle)))
+    return Program(name, tuple(entries), (*dict.fromkeys(notes), *left_out), tuple(others), left_out)

@@ -32,6 +32,8 @@ def save_plot(path: Path, panels: Sequence[tuple[str, Comparison]]) -> None:
 
 def _heading(title: str, comparison: Comparison) -> list[str]:
     count = f"{comparison.name}: {comparison.wrong_count} of {comparison.expected.size} elements wrong"
+    if comparison.landing and not comparison.landing.verdict.passed:
+        count = f"{comparison.name}: {comparison.landing}"
     found = textwrap.wrap("; ".join([count, *comparison.patterns]), width=115, max_lines=2)
     return [printable(line) for line in (title, *found)]
 

@@ -13,6 +13,7 @@ from tests.oracle.programs import elementwise, matmul
 BANNER = "// -----// IR Dump After Something (something) //----- //\n"
 LEFT_OUT = {
     "a piece that does not parse": BANNER + ADD + "\n" + BANNER + ADD.replace("arith.addi", "nowhere.addi"),
+    "a piece that is lowered past tensors": f"{BANNER}{ADD}\n{BANNER}llvm.func @main() {{ llvm.return }}",
     "a function that no array fits": ADD + "\nfunc.func @other(%d: !hal.device) { return }",
 }
 
