@@ -14,6 +14,8 @@ demo: $(READY)
 
 test: $(READY)
 	tests/system-packages.sh
+	@# The tests start hundreds of processes, which may not be allowed to cache bytecode themselves.
+	$(BIN)/python -m compileall -q refinterp fuzz
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -q
 
 lint: $(READY)
