@@ -14,10 +14,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from refinterp_fuzz.campaign.batch import Batch
 from refinterp_fuzz.campaign.loop import FULL_BATCH
 from refinterp_fuzz.campaign.records import Machine, Series
 from refinterp_fuzz.campaign.store import open_store
-from refinterp_fuzz.campaign.units import Batch, ProbeUnit
+from refinterp_fuzz.campaign.units import ProbeUnit
 from refinterp_fuzz.generate import Options, generate_case, read_corpus
 from threadpoolctl import threadpool_limits
 

@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from refinterp.cases.folder import read_case
 from refinterp.errors import InputError, MachineError
 
+from .batch import Batch
 from .executors import Executor
+from .faults import FatalError
 from .records import Fault, Machine, Series, Tally
 from .schema import DATABASE, FINDINGS
 from .snapshot import Finding, Stage
 from .store import Queued, Store
 from .triage import Purpose, Task, Triage
-from .units import Batch, FatalError, Generated, ProbeUnit, ReductionUnit, Saved, Unit
+from .units import Generated, ProbeUnit, ReductionUnit, Saved, Unit
 from .worker import Lost, Reply
 
 FULL_BATCH = 32

@@ -11,7 +11,8 @@ from typing import Any
 from refinterp.backends.workers import ONE_THREAD, Workers
 
 from ..reduce.clock import cpu_seconds
-from .units import Unit, fault_of
+from .faults import fault_of
+from .units import Unit
 
 _LIFETIME = 100  # units; MLIR never frees what it has interned
 _OWN_SECONDS = 180  # of CPU in one unit, the tools apart: past this, our own code is stuck on a case

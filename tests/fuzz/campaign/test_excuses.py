@@ -1,9 +1,9 @@
 import json
 
 from click.testing import CliRunner
+from refinterp_fuzz.campaign.batch import Batch
 from refinterp_fuzz.campaign.records import Machine, Series
 from refinterp_fuzz.campaign.store import open_store
-from refinterp_fuzz.campaign.units import Batch
 from refinterp_fuzz.generate import Options
 
 from refinterp.cli import main

@@ -1,0 +1,99 @@
+"""The unit that generates cases and checks them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from refinterp.backends import Backend, resolve
+from refinterp.checking import Check, Plan, Request, execute, prepare
+from refinterp.errors import InputError
+from refinterp.interpreter import Settings
+
+from ..generate import GeneratedCase, generate_case
+from ..reduce import signature_of
+from .faults import FatalError, fault_of, require_space
+from .records import NOT_TRIED, Hit, Machine, Series, Tally
+
+
+def backend_of(spec: str, flags: tuple[str, ...], machine: Machine) -> Backend:
+    try:
+        return resolve(spec, flags=flags, device=machine.device, limits=machine.screening_limits)
+    except InputError as error:
+        raise FatalError(str(error)) from error
+
+
+def case_of(series: Series, index: int, settings: Settings) -> GeneratedCase:
+    return generate_case(series.seed, index, replace(series.options, settings=settings))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Generate some cases, and check them on every backend."""
+
+    series: Series
+    machine: Machine
+    indices: range
+
+    def run(self) -> Tally:
+        tally, cases = Tally(), {}
+        for index in self.indices:
+            with self._isolated(index, tally):
+                cases[index] = case_of(self.series, index, self.machine.settings)
+        plans: dict[str, dict[int, Plan]] = {}  # by accuracy table, which backends share
+        for spec in self.series.specs:
+            backend = backend_of(spec, self.series.flags, self.machine)
+            if backend.accuracy not in plans:
+                plans[backend.accuracy] = dict(self._plans(cases, backend.accuracy, tally))
+            for index, check in self._checks(plans[backend.accuracy], backend, tally).items():
+                with self._isolated(index, tally):
+                    _count(tally, index, cases[index], check)
+        return tally
+
+    @contextmanager
+    def _isolated(self, index: int, tally: Tally) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            tally.faults.append(fault_of(error, f"seed {self.series.seed}, case {index}"))
+
+    def _plans(
+        self, cases: Mapping[int, GeneratedCase], accuracy: str, tally: Tally
+    ) -> Iterator[tuple[int, Plan]]:
+        for index, case in cases.items():
+            with self._isolated(index, tally):
+                yield (
+                    index,
+                    prepare(Request(case.entry, case.input_sets), accuracy, settings=self.machine.settings),
+                )
+
+    def _checks(self, plans: Mapping[int, Plan], backend: Backend, tally: Tally) -> dict[int, Check]:
+        """If our own code raises, the batch is halved until the case that it trips on is alone."""
+        try:
+            return dict(zip(plans, execute(list(plans.values()), backend, confirm=False), strict=True))
+        except Exception as error:
+            fault = fault_of(error, f"seed {self.series.seed}, case {min(plans)}, {backend.spec}")
+        if len(plans) == 1:
+            tally.faults.append(fault)
+            return {}
+        pairs = list(plans.items())
+        return self._checks(dict(pairs[::2]), backend, tally) | self._checks(
+            dict(pairs[1::2]), backend, tally
+        )
+
+
+def _count(tally: Tally, index: int, case: GeneratedCase, check: Check) -> None:
+    if check.verdict.failed:
+        require_space(check.outcome.message if check.outcome else "")
+        tally.hits.append(Hit(index, signature_of(check), case.text.count("\n")))
+    tally.verdicts[check.backend, check.verdict] += 1
+    if check.excuse:
+        raw = NOT_TRIED if check.excuse.verdict is None else check.excuse.verdict
+        tally.excuses[check.backend, check.excuse.kind, raw] += 1
+    tally.coverage.update(
+        (check.backend, str(family), str(type_), check.verdict)
+        for family in set(case.families)
+        for type_ in set(case.types)
+    )
+    tally.pipelines.update(
+        (check.backend, name) for name in set(check.outcome.pipelines if check.outcome else ())
+    )
