@@ -35,6 +35,27 @@ def test_a_row_shows_its_pass_and_a_shared_cause_counts_once(tmp_path):
     assert "found 1 distinct" in page
 
 
+@pytest.mark.parametrize(
+    ("meta", "heading"),
+    [
+        ({"backend": "vmvx", "pass": "iree-vm-conversion"}, "### Wrong results"),
+        ({"backend": "llvm-cpu", "pass": "convert-torch-to-linalg"}, "### Wrong results of the importers"),
+        ({"backend": "hip:gfx1100"}, "### Wrong results in the IR"),
+        ({"backend": "opt", "pass": "canonicalize", "compiler": "IREE"}, "### Wrong results in the IR"),
+        ({"backend": "vmvx", "pass": "canonicalize"}, "### Upstream MLIR: wrong results"),
+        ({"backend": "mlir:vector", "bad": ["22.1.8"]}, "### Upstream MLIR: wrong results"),
+        ({"backend": "tvm:llvm", "node": "Pad", "bad": ["0.27.0"]}, "### TVM: wrong results"),
+        ({"backend": "xla", "verdict": "crash", "bad": ["0.10.2"]}, "### XLA: crashes"),
+    ],
+)
+def test_a_row_stands_under_the_compiler_at_fault(tmp_path, meta, heading):
+    folder = shutil.copytree(FINDINGS / "vmvx-fptosi-rounds", tmp_path / "row")
+    common = {"summary": "It is wrong.", "verdict": "mismatch", "bad": ["3.14.0"], "good": []}
+    (folder / "case.json").write_text(json.dumps(common | meta))
+    above, _ = ledger.markdown(tmp_path).split("| [row]")
+    assert [line for line in above.splitlines() if line.startswith("#")][-1] == heading
+
+
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.expected])
 def test_the_reference_accepts_the_values_that_came_from_elsewhere(name):
     case = CASES[name]
