@@ -105,8 +105,8 @@ def _within_range(blame: Blame, found: Found, judge: Judge) -> Blame:
     )
     note = f"the IR after {steps[0].name} could not be judged: {judge.read(steps[0].after).summary}"
     if all(step.before and "!torch." in step.before.text for step in steps):
-        finding = f"the importer is at fault: {finding}"
-        note = "the torch dialect is not interpreted; for ONNX, `refinterp locate` names the node"
+        blame, finding = replace(blame, importer=True), f"the importer is at fault: {finding}"
+        note = "the torch dialect is not interpreted"
     return replace(
         blame, finding=finding, suspects=tuple(step.name for step in steps), notes=(*blame.notes, note)
     )

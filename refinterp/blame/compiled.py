@@ -4,12 +4,13 @@ import re
 from dataclasses import replace
 from enum import IntEnum
 
-from refinterp.backends.base import Backend, Job
+from refinterp.backends.base import Backend, Job, Outcome
 from refinterp.backends.claims import claims_of
 from refinterp.backends.offers import Ending, LimitsLlvm, Recording, ShowsPasses, offers
 from refinterp.blame.failures import stopped
 from refinterp.blame.inquiry import Inquiry
 from refinterp.blame.llvm import narrowed
+from refinterp.blame.nodes import at_a_node, at_the_importer, shows_nodes
 from refinterp.blame.result import Blame
 from refinterp.blame.steps import read_history
 from refinterp.checking import Check, Plan, execute
@@ -37,24 +38,43 @@ def showing_passes(backend: Backend) -> ShowsPasses:
 
 def blame_plan(plan: Plan, backend: Backend, *, every: bool = False) -> Blame:
     """Checks the program, and then looks for the pass. With `every`, each snapshot is interpreted."""
-    backend = showing_passes(backend)
+    if not shows_nodes(backend):
+        showing_passes(backend)
     [check] = execute([plan], backend)
     return blame_check(check, backend, plan=plan, every=every)
 
 
 def blame_check(
     check: Check,
-    backend: ShowsPasses,
+    backend: Backend,
     *,
     plan: Plan | None = None,
     every: bool = False,
     depth: Depth = Depth.LLVM,
+    nodes: bool = True,
 ) -> Blame:
-    """Code that was only compiled gets a verdict from its IR, on the inputs of `plan`."""
+    """Code that was only compiled gets a verdict from its IR, on the inputs of `plan`.
+
+    Without `nodes`, no node of a model is looked for, which saves up to a compilation for each.
+    """
     blame = Blame(check.verdict, check.summary, "no pass was judged", check, notes=check.notes)
-    outcome = check.outcome
-    if outcome is None or check.verdict is Verdict.UNSUPPORTED:
+    if check.outcome is None or check.verdict is Verdict.UNSUPPORTED:
         return blame
+    if not offers(backend, ShowsPasses):
+        return at_a_node(blame, check, backend) if nodes and shows_nodes(backend) else blame
+    blame = _at_a_pass(blame, check, check.outcome, backend, plan, every, depth)
+    return at_the_importer(blame, backend) if nodes else blame
+
+
+def _at_a_pass(
+    blame: Blame,
+    check: Check,
+    outcome: Outcome,
+    backend: ShowsPasses,
+    plan: Plan | None,
+    every: bool,
+    depth: Depth,
+) -> Blame:
     unexecuted = check.verdict is Verdict.COMPILED and plan is not None
     references = plan.runnable if plan and unexecuted else (check.reference,)
     job = Job(check.entry, tuple(map(call_for, references)))

@@ -1,6 +1,6 @@
 """What `blame` found."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,18 @@ class Evidence:
     line: str | None = None  # one that is new in the wrong module
 
 
+@dataclass(frozen=True)
+class Node:
+    """A node of ONNX, or an op of StableHLO. Nodes that can only be judged together are joined by ` + `."""
+
+    name: str
+    op_type: str  # such as `AveragePool` or `stablehlo.scatter`
+    location: str | None = None  # of an op, in its file
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.location or self.op_type})"
+
+
 @dataclass(frozen=True, eq=False)
 class Blame:
     """A pass is named as a pipeline spells it. If it is not `confirmed`, only the log speaks for it."""
@@ -36,6 +48,8 @@ class Blame:
     latent: str | None = None  # the pass from which the IR is wrong, though the compiled code was right
     llvm_pass: str | None = None
     op: str | None = None  # what the pass ran on
+    node: Node | None = None  # the model's own part that goes wrong
+    importer: bool = False  # whether the model is wrong, or fails, as soon as it is imported
     fault: tuple[str, ...] = ()  # what is wrong with its output
     diff: tuple[str, ...] = ()
     replay: Replay | None = None
@@ -94,6 +108,8 @@ class Blame:
             "latent": self.latent,
             "llvm_pass": self.llvm_pass,
             "op": self.op,
+            "node": self.node and asdict(self.node),
+            "importer": self.importer,
             "fault": list(self.fault),
             "diff": list(self.diff),
             "replay": self.command,

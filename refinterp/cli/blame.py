@@ -65,7 +65,8 @@ def command(
 ) -> None:
     """Interpret the IR after each pass, and name the pass from which the answer stays wrong.
 
-    PATH is an MLIR file, a case folder, or a log that --mlir-print-ir-after-all wrote.
+    PATH is an MLIR or .onnx file, a case folder, or a log that --mlir-print-ir-after-all wrote.
+    Where an importer is at fault, and on onnxruntime, tvm and xla, it names the model's first wrong node.
     """
     case, settings = only_case(path, "blame"), options.limited_settings(max_memory, max_steps)
     function = function or case.function

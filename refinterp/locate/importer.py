@@ -1,20 +1,25 @@
 """Whether a node that is wrong, or does not compile, is so as soon as it has been imported."""
 
-from refinterp.backends.base import Outcome
-from refinterp.backends.offers import Imports
+from refinterp.backends.base import Backend, Outcome
+from refinterp.backends.offers import Imports, offers
 from refinterp.checking import Check
 from refinterp.errors import InputError, MachineError
 from refinterp.ir import load
 from refinterp.ir.types import element_of
+from refinterp.locate.parts import is_stablehlo
 from refinterp.locate.steps import undefined_cause
 from refinterp.oracle import evaluate_reference, judge_against
 
+FAILS = "fails on it"
 
-def fault_of_the_importer(check: Check, backend: Imports) -> str | None:
+
+def fault_of_the_importer(check: Check, backend: Backend) -> str | None:
     """What the importer does wrong. None if its linalg means what the node does, or if we cannot tell."""
+    if not offers(backend, Imports) or not (check.entry.onnx or is_stablehlo(check.entry)):
+        return None
     text, reference = backend.imported(check.entry), check.reference
     if isinstance(text, Outcome):
-        return "fails on it" if text.failed else None
+        return FAILS if text.failed else None
     try:
         entry = load(text, name="the import").entry()
         inputs = [

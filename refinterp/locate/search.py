@@ -3,29 +3,26 @@
 import re
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from refinterp.backends.base import Backend, Outcome
 from refinterp.backends.observer import Capture, ModelCall, Observer, same_bits
-from refinterp.backends.offers import Imports, ShowsDispatches, offers
+from refinterp.backends.offers import ShowsDispatches, offers
 from refinterp.cases.folder import write_case
-from refinterp.checking import Check, Request, alone, check_all
-from refinterp.errors import InputError, MachineError
+from refinterp.checking import Check, alone
+from refinterp.errors import InputError
 from refinterp.interpreter import Settings
-from refinterp.ir import load
-from refinterp.ir.dataflow import reachable
 from refinterp.ir.program import Entry
 from refinterp.loading.model import Source, read_source
 from refinterp.locate.background import in_background
 from refinterp.locate.endings import AT_FAULT, Conclusion, Ending, Evidence, ending_of
 from refinterp.locate.importer import fault_of_the_importer
 from refinterp.locate.ops import OpObserver
-from refinterp.locate.steps import Step, StepJudge
+from refinterp.locate.parts import captured_parts, failing_parts, nodes_of, own_parts
+from refinterp.locate.steps import Step
 from refinterp.locate.whole import ModelRun, WholeModel
-from refinterp.oracle.inputs import make_inputs
 from refinterp.oracle.reference import DEFAULT_SETTINGS, with_table
 from refinterp.verdict import Verdict
 
@@ -93,13 +90,7 @@ def observe(
         return source, backend.observer(source.file, path.name, folder)
     if not source.program or not (entry := source.program.entry(function)).onnx:
         raise InputError(f"{backend.spec} takes an .onnx model, and {path} is not one")
-    return source, _nodes_of(entry, backend, settings)
-
-
-def _nodes_of(entry: Entry, backend: Backend, settings: Settings) -> Observer:
-    from refinterp.locate.nodes import NodeObserver  # `onnx` is slow to import
-
-    return NodeObserver(entry, backend, settings)
+    return source, nodes_of(entry, backend, settings)
 
 
 def locate(observer: Observer, build: Future[Outcome | None], call: ModelCall, search: Search) -> Result:
@@ -115,18 +106,11 @@ def locate(observer: Observer, build: Future[Outcome | None], call: ModelCall, s
 def _before_the_import(entry: Entry, conclusion: Conclusion, search: Search) -> Observer | None:
     """The dispatches are made of what the importer gave, so only the model's own parts show its faults."""
     unexplained = conclusion.verdict.failed and not conclusion.step
-    if entry.onnx and (unexplained or conclusion.ending is Ending.UNDECIDED):
-        return _nodes_of(entry, search.backend, search.settings)
-    if unexplained and conclusion.verdict is not Verdict.TIMEOUT and _is_stablehlo(entry):
-        with suppress(InputError):  # its shapes are not static
-            return OpObserver(entry, search.backend)
-    return None
-
-
-def _is_stablehlo(entry: Entry) -> bool:
-    """Whether it has ops of StableHLO, and none that keeps state or needs IREE's host."""
-    dialects = {op.name.partition(".")[0] for op in reachable([entry.function], entry.scopes)}
-    return {"func"} < dialects <= {"func", "stablehlo", "chlo"}
+    if entry.onnx:
+        in_doubt = unexplained or conclusion.ending is Ending.UNDECIDED
+    else:
+        in_doubt = unexplained and conclusion.verdict is not Verdict.TIMEOUT
+    return own_parts(entry, search.backend, search.settings) if in_doubt else None
 
 
 def _search(observer: Observer, build: Future[Outcome | None], call: ModelCall, search: Search) -> Result:
@@ -167,18 +151,12 @@ def _same_outputs(first: Outcome, second: Outcome) -> bool:
 
 
 def _judge_parts(observer: Observer, search: Search, notes: list[str]) -> list[Step]:
-    judge = StepJudge(search.backend, search.settings)
     steps: list[Step] = []
-    for number, capture in enumerate(observer.captures()):
-        if number == 0:
+    for part in captured_parts(observer, search.backend, search.settings):
+        step, capture, check = part.step, part.capture, part.check
+        if not steps:
             search.progress(f"judging each {observer.unit} on its own inputs: {observer.part_count()} in all")
-        step, check = judge.judge(number, capture)
-        if observer.unit == "node" and step.verdict.failed and check is not None and not check.deciding:
-            # A compiler may hand a node more precision than it hands out, so only a run alone can convict it.
-            again = alone(check, search.backend)
-            if again.outcome is not None and again.actual is not None and not again.verdict.failed:
-                step, check = judge.judge(number, replace(capture, outcome=again.outcome))
-                notes.append(f"{step.name} is right when it runs alone, and its row is of that run")
+        notes += filter(None, [part.note])
         if check is not None and step.verdict is Verdict.TIMEOUT and _passes_alone(check, search):
             step = replace(step, verdict=Verdict.UNSUPPORTED, summary="the whole model's time ran out here")
         first_wrong = step.verdict.failed and not any(earlier.verdict.failed for earlier in steps)
@@ -186,7 +164,7 @@ def _judge_parts(observer: Observer, search: Search, notes: list[str]) -> list[S
         if capture.entry and (search.write_all or first_wrong or first_undefined):
             step = replace(step, case=_write(step, capture, check, search))
         if first_wrong and check is not None:
-            step = replace(step, importer=_importer(check, search))
+            step = replace(step, importer=fault_of_the_importer(check, search.backend))
         if first_wrong and check is not None and observer.unit != "node" and _passes_alone(check, search):
             notes.append(f"{step.name} {_NEEDS_THE_MODEL}")
         search.on_step(step)
@@ -195,30 +173,13 @@ def _judge_parts(observer: Observer, search: Search, notes: list[str]) -> list[S
 
 
 def _part_that_does_not_compile(observer: Observer, search: Search) -> list[Step]:
-    for part in observer.parts():
-        try:
-            entry = part.ready[0] if part.ready else load(part.text, name="dispatch.mlir").entry(part.name)
-            request = Request(
-                entry, (part.ready[1] if part.ready else make_inputs(entry, 0, search.settings),)
-            )
-            [check] = check_all([request], search.backend, settings=search.settings, deciding=False)
-        except MachineError:
-            raise
-        except InputError:
-            continue
-        if check.outcome and check.outcome.failed:
-            capture = Capture(part.name, part.location, part.text, entry, check.inputs, check.outcome)
-            step, _ = StepJudge(search.backend, search.settings).judge(0, capture)
-            step = replace(step, case=_write(step, capture, check, search), importer=_importer(check, search))
-            search.on_step(step)
-            return [step]
-    return []
-
-
-def _importer(check: Check, search: Search) -> str | None:
-    backend = search.backend
-    is_imported = check.entry.onnx or _is_stablehlo(check.entry)
-    return fault_of_the_importer(check, backend) if is_imported and offers(backend, Imports) else None
+    part = next(failing_parts(observer, search.backend, search.settings), None)
+    if part is None or part.check is None:
+        return []
+    case = _write(part.step, part.capture, part.check, search)
+    step = replace(part.step, case=case, importer=fault_of_the_importer(part.check, search.backend))
+    search.on_step(step)
+    return [step]
 
 
 def _passes_alone(check: Check, search: Search) -> bool:

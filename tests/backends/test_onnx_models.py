@@ -52,8 +52,23 @@ def test_locate_ends_at_the_importer_and_its_case_fails_there_and_not_on_another
 
 def test_blame_ends_at_the_importer(tmp_path):
     found = json.loads(run("blame", saved(tmp_path, POOL), "--json").stdout)
-    assert found["finding"].startswith("the importer is at fault")
+    assert found["finding"].startswith("the importer is at fault in node pool (AveragePool)")
+    assert (found["importer"], found["node"]["name"], found["node"]["op_type"]) == (
+        True,
+        "pool",
+        "AveragePool",
+    )
     assert "convert-torch-onnx-to-torch" in found["suspects"]
+
+
+def test_blame_names_the_node_on_a_backend_that_shows_no_passes(tmp_path):
+    text = "main (float[4] x) => (float[4] y) { a = Abs(x)\n [less] b = Sub(a, x)\n y = Neg(b) }"
+    model, inputs = saved(tmp_path, text), [np.float32([1, -2, 3, -4])]
+    found = refinterp.blame(model, inputs, damaged_runtime(tmp_path))
+    assert (found.verdict, found.pass_, found.importer) == ("mismatch", None, False)
+    assert (found.node.name, found.node.op_type) == ("less", "Sub")
+    right = refinterp.blame(model, inputs, "onnxruntime")
+    assert (right.verdict, right.node) == ("exact", None)
 
 
 def test_an_importer_that_fails_is_a_compile_error_which_reduce_shrinks_to_the_node(tmp_path):

@@ -61,6 +61,12 @@ def test_locate_on_xla_names_the_damaged_op_and_no_other(cases, tmp_path, monkey
     (wrong,) = (row for row in report["dispatches"] if row["verdict"] not in ("exact", "rounding"))
     assert (report["ending"], wrong["dispatch"]) == ("miscompiled", "stablehlo.tanh")
     assert refinterp.compare(wrong["case"]).verdict.failed
+    text = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+      %y = stablehlo.negate %x : tensor<2xf32>
+      %z = stablehlo.tanh %y : tensor<2xf32>
+      return %z : tensor<2xf32>
+    }"""
+    assert refinterp.blame(text, [np.float32([1, 2])], "xla").node.op_type == "stablehlo.tanh"
 
 
 def test_locate_on_iree_ends_at_the_importer_and_names_the_op(tmp_path):
@@ -73,6 +79,9 @@ def test_locate_on_iree_ends_at_the_importer_and_names_the_op(tmp_path):
     report = located(tmp_path, text, [np.uint8([1, 200, 3, 250])])
     assert (report["ending"], report["first_wrong"]["dispatch"]) == ("importer", "chlo.top_k")
     assert refinterp.check(report["first_wrong"]["case"]).verdict is Verdict.MISMATCH
+    found = refinterp.blame(text, [np.uint8([1, 200, 3, 250])])
+    assert (found.importer, found.node.op_type) == (True, "chlo.top_k")
+    assert found.pass_ in found.finding
 
 
 def test_locate_on_xla_takes_along_what_a_region_uses_and_calls(tmp_path):
