@@ -23,7 +23,7 @@ from refinterp_fuzz.generate import Options, generate_case, read_corpus
 from threadpoolctl import threadpool_limits
 
 from refinterp.backends import Call, resolve
-from refinterp.backends.iree.export import reproducer
+from refinterp.backends.expectation import Expectation
 
 
 def cpu(who: int) -> float:
@@ -49,7 +49,7 @@ def loop(series: Series, cases: int, *, console_scripts: bool) -> float:
     for index in range(cases):
         case = generate_case(series.seed, index, series.options)
         call = Call(case.input_sets[0], tuple(array.shape for array in case.expected))
-        if tools := reproducer(backend, case.entry, call):
+        if tools := backend.reproducer(case.entry, call, Expectation()):
             with tempfile.TemporaryDirectory() as folder:
                 tools.write(Path(folder))
                 for tool, *words in map(shlex.split, tools.commands):

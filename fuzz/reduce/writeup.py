@@ -4,13 +4,14 @@ import platform
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from refinterp.backends import Backend, Choice
+from refinterp.backends import Backend, Choice, resolve
 from refinterp.backends.iree.releases import is_release
 from refinterp.backends.offers import Reproducer
 from refinterp.blame.result import Blame
@@ -18,11 +19,14 @@ from refinterp.cases.arrays import plain
 from refinterp.cases.folder import fill_case
 from refinterp.cases.output import FolderKind
 from refinterp.checking import Check
+from refinterp.checking.execution import alone
 from refinterp.checking.reproducers import FAILURE, reproducer_of
+from refinterp.errors import InputError
 from refinterp.ir.types import Array
 from refinterp.verdict import Verdict
 
 from .search import Reduced
+from .signature import is_same_failure
 
 REPORT = "report.md"
 REDUCTION = FolderKind("reduction", f"{FAILURE.files}|{re.escape(REPORT)}")
@@ -31,13 +35,15 @@ _SUSPECT = (
     "This is strong evidence, and not a proof. A worst-case bound on rounding admits these values, "
     "but they lie far from those of every order of summation that was tried."
 )
+_EXITS = "That exits 1 while the bug is there. The case folder's `run.sh` does so too, for `git bisect run`."
+_NO_GPU = "It needs a real GPU, and the bug has not been seen on one. `refinterp check .` shows it with none."
 _FOLDERS = re.compile(r"""(?<![^\s('"=])/(?:[^\s/()'"]+/)+""")  # of an absolute path, and not of a URL
 
 
 def fill_finding(draft: Path, reduced: Reduced, backend: Backend, meta: Mapping[str, Any]) -> None:
     """`backend` is the one that failed, with the flags that remain. `meta` has `case.json`'s other keys."""
     check, signature = reduced.check, reduced.signature
-    tools = reproducer_of(check, backend)
+    shown, tools = _anywhere(reduced, backend)
     own = {
         "summary": f"{check.verdict} on {check.backend}: {signature.cause}",
         "backend": check.backend,
@@ -53,11 +59,21 @@ def fill_finding(draft: Path, reduced: Reduced, backend: Backend, meta: Mapping[
     fill_case(draft, check.entry, check.inputs, expected=check.expected, actual=check.actual, meta=keys)
     if tools:
         tools.write(draft)
-    (draft / REPORT).write_text("\n\n".join(_sections(reduced, tools)) + "\n", encoding="utf-8")
+    (draft / REPORT).write_text("\n\n".join(_sections(reduced, shown, tools)) + "\n", encoding="utf-8")
 
 
-def _sections(reduced: Reduced, tools: Reproducer | None) -> Iterator[str]:
-    check = reduced.check
+def _anywhere(reduced: Reduced, backend: Backend) -> tuple[Check, Reproducer | None]:
+    """The failure in code for a common machine, if it shows there too, and its commands."""
+    check, tools = reduced.check, reproducer_of(reduced.check, backend)
+    for flag in tools.stand_ins if tools and check.verdict is not Verdict.TIMEOUT else ():
+        with suppress(InputError):  # an old release may not know that machine
+            common = resolve(check.backend, flags=(*reduced.flags, flag))
+            if is_same_failure(again := alone(check, common), check):
+                return again, reproducer_of(again, common)
+    return check, tools
+
+
+def _sections(reduced: Reduced, check: Check, tools: Reproducer | None) -> Iterator[str]:
     spec = check.backend.partition("@")[0] if _is_build(check.backend) else check.backend
     yield f"# {check.verdict.capitalize()} on {_inline(spec)}: {_inline(reduced.signature.cause)}"
     yield "## Program"
@@ -65,15 +81,22 @@ def _sections(reduced: Reduced, tools: Reproducer | None) -> Iterator[str]:
     yield "## To reproduce"
     if tools is None:
         flags = [f"--compile-flag={flag}" for flag in reduced.flags]
-        yield "In this case folder:"
-        yield _fenced("sh", shlex.join(["refinterp", "check", ".", "--backend", check.backend, *flags]))
+        build = f"{spec}@./build" if spec != check.backend else spec
+        yield f"In this case folder{', with the tools in `./build`' * (build != spec)}:"
+        yield _fenced("sh", shlex.join(["refinterp", "check", ".", "--backend", build, *flags]))
     else:
         if tools.source.split() == reduced.text.split():
             yield "Save the program as `module.mlir`."
         else:
             yield "Save this, the program in a form that the tools can call, as `module.mlir`:"
             yield _fenced("mlir", tools.source)
-        yield _fenced("sh", "\n".join(tools.pasteable))
+        commands = "\n".join(tools.pasteable)
+        if files := re.findall(r"=@((?:arg|expected)\d+\.\w+)", commands):
+            yield f"These files of the case folder go beside it: {', '.join(map(_inline, files))}."
+        yield _fenced("sh", commands)
+        yield _EXITS
+        if (check.outcome and check.outcome.interpreted) or check.backend.startswith("ptx"):
+            yield _NO_GPU
     yield "## What happens"
     said = check.outcome.message if check.outcome and check.judgement is None else check.describe()
     yield _fenced("text", _without_folders(said.replace(check.backend, spec), tools))
@@ -100,7 +123,7 @@ def _blame_sections(blame: Blame) -> Iterator[str]:
     yield f"The pass at fault is {_inline(blame.pass_)}{pattern}.{alone}"
     if blame.diff:
         yield "The IR is right before this change, and wrong after it:"
-        yield _fenced("diff", "\n".join(blame.diff))
+        yield _fenced("diff", _without_folders("\n".join(blame.diff), None))
 
 
 def _without_folders(message: str, tools: Reproducer | None) -> str:

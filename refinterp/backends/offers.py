@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Protocol, TypeGuard, TypeVar
 
 from refinterp.backends.base import Backend, Call, Job, Outcome, Rewritten
+from refinterp.backends.expectation import Expectation
 from refinterp.backends.observer import Observer, Part
 from refinterp.backends.process import Limits
 from refinterp.ir.program import Entry
@@ -27,28 +28,30 @@ def offers(backend: Backend, offer: Callable[..., _Offer]) -> TypeGuard[_Offer]:
 
 @dataclass(frozen=True)
 class Reproducer:
-    """One call, for the compiler's own tools alone."""
+    """One call, for the compiler's own tools alone. Its commands fail unless the expectation is met."""
 
     source: str  # the text of `module.mlir`
-    write: Callable[[Path], None]  # that file into a folder, with the arguments as `arg0.npy` and so on
+    write: Callable[[Path], None]  # that file into a folder, with `run.sh` and the arrays
     commands: tuple[str, ...]  # shell lines for that folder, on this machine
     portable: tuple[str, ...]  # the same, on any machine
-    pasteable: tuple[str, ...]  # for a report: small inputs are written out, and the results are printed
+    pasteable: tuple[str, ...]  # for a report: small arrays are written out
     tools: str  # their version, and what ran the code
     folders: tuple[Path, ...] = ()  # where they lie, which a report leaves out
+    # Where the code is fitted to this machine: flags that would each fit it to many, the plainest first.
+    stand_ins: tuple[str, ...] = ()
 
 
 class Reproduces(Backend, Protocol):
     """Without it, a failure is reproduced by `refinterp check` in its case folder."""
 
-    def reproducer(self, entry: Entry, call: Call) -> Reproducer | None:
+    def reproducer(self, entry: Entry, call: Call, expectation: Expectation) -> Reproducer | None:
         """`None` if its tools cannot be handed this entry."""
 
 
 class Exports(Backend, Protocol):
     """For `check --export`."""
 
-    def export(self, entry: Entry, call: Call, folder: Path) -> None:
+    def export(self, entry: Entry, call: Call, folder: Path, expectation: Expectation) -> None:
         """Fills an empty folder with what another machine needs to run the call."""
 
 

@@ -13,10 +13,13 @@ from typing import Any
 from refinterp.backends.base import Backend
 from refinterp.backends.folders import cache_folder
 from refinterp.backends.iree.compiler import MODULE, SOURCE
-from refinterp.backends.iree.export import MANIFEST, SCRIPT
+from refinterp.backends.iree.export import MANIFEST
+from refinterp.backends.iree.judging import EXPECTED_FILES
+from refinterp.backends.iree.reproducer import SCRIPT
 from refinterp.backends.offers import Exports, Reproducer, Reproduces, offers
 from refinterp.cases.folder import CASE, fill_case, opt_in
 from refinterp.cases.output import FolderKind, InTheWayError, OutputFolder, Reads, claim_folders
+from refinterp.checking.expectations import expecting, expecting_better
 from refinterp.checking.plan import Plan, call_for
 from refinterp.checking.result import Check, expected_of
 from refinterp.errors import InputError
@@ -24,10 +27,12 @@ from refinterp.ir.blobs import blob_section, split_blobs
 from refinterp.ir.program import Entry
 from refinterp.oracle import Reference
 
-FAILURE = FolderKind("failure", rf"{CASE.files}|{re.escape(SOURCE)}|arg\d+\.npy")
+FAILURE = FolderKind(
+    "failure", rf"{CASE.files}|{re.escape(SOURCE)}|{re.escape(SCRIPT)}|arg\d+\.npy|{EXPECTED_FILES}"
+)
 # The results are the user's, from a run of the script. They would pass for those of the next export.
 _EXPORT = FolderKind(
-    "export", "|".join([FAILURE.files, *map(re.escape, (MODULE, SCRIPT, MANIFEST)), r"result\d+\.npy"])
+    "export", "|".join([FAILURE.files, *map(re.escape, (MODULE, MANIFEST)), r"result\d+\.npy"])
 )
 _EXPORTED_DECIDING_SETS = 4  # each is compiled on its own
 
@@ -62,21 +67,18 @@ def keep_failure(check: Check, backend: Backend, flags: Sequence[str], meta: Map
             actual=check.actual,
             meta=meta,
         )
-        if check.outcome is not None and check.outcome.source is not None:
-            (draft / SOURCE).write_text(check.outcome.source, encoding="utf-8")
-        elif files := reproducer_of(check, backend):
+        if files := reproducer_of(check, backend):
             files.write(draft)
-            # The outcome's own compile line has any flag that a second try added.
-            compiled = check.outcome.commands[:1] if check.outcome is not None else ()
-            commands = (*(compiled or files.commands[:1]), *files.commands[1:])
+            commands = files.commands
+        elif check.outcome is not None and check.outcome.source is not None:
+            (draft / SOURCE).write_text(check.outcome.source, encoding="utf-8")
     return Kept(owned.path, (f"cd {shlex.quote(str(owned.path))}", *commands))
 
 
 def reproducer_of(check: Check, backend: Backend) -> Reproducer | None:
-    """`None` too if what failed is the user's own text, and no module of ours."""
-    if (check.outcome is not None and check.outcome.source is not None) or not offers(backend, Reproduces):
+    if not offers(backend, Reproduces):
         return None
-    return backend.reproducer(check.entry, call_for(check.reference))
+    return backend.reproducer(check.entry, call_for(check.reference), expecting_better(check))
 
 
 def _as_given(entry: Entry) -> str | Entry:
@@ -121,21 +123,26 @@ def _export_folders(folder: Path) -> list[OutputFolder]:
 
 
 def export_plan(
-    plan: Plan, backend: Backend, flags: Sequence[str], meta: Mapping[str, Any], folder: Path
+    plan: Plan, check: Check, backend: Backend, flags: Sequence[str], meta: Mapping[str, Any], folder: Path
 ) -> list[Path]:
     """Writes a folder to run elsewhere, and inside it one for each of the first deciding sets."""
     if not offers(backend, Exports):
         raise InputError(f"{backend.spec} has no way to export a case for another machine")
-    folders, plan = _export_folders(folder), replace(plan, probes=())
-    for reference, owned in zip(plan.runnable, folders, strict=False):
+    folders, references = _export_folders(folder), list(replace(plan, probes=()).runnable)
+    failed = check.reference if check.verdict.failed else None
+    if failed:  # those inputs must be among them, and come first unless the user gave others
+        deciding = [one for one in references if one not in plan.given and one.inputs is not failed.inputs]
+        references = [*plan.given[: check.deciding], failed, *deciding]
+    for reference, owned in zip(references, folders, strict=False):
         with owned.writing() as draft:
-            backend.export(plan.entry, call_for(reference), draft)
+            expectation = expecting_better(check) if reference is failed else expecting(reference)
+            backend.export(plan.entry, call_for(reference), draft, expectation)
             expected = expected_of(reference)
             keys = {**meta, **_meta(reference, backend, flags)}
             fill_case(draft, _as_given(plan.entry), reference.inputs, expected=expected, meta=keys)
-    for stale in folders[len(plan.runnable) :] if plan.runnable else ():
+    for stale in folders[len(references) :] if references else ():
         stale.remove()
-    return [owned.path for owned in folders[: len(plan.runnable)]]
+    return [owned.path for owned in folders[: len(references)]]
 
 
 def _meta(reference: Reference, backend: Backend, flags: Sequence[str]) -> dict[str, object]:

@@ -296,7 +296,7 @@ def _report(task: _Task, check: Check, arguments: _Arguments, tally: Tally) -> N
         except (InputError, OSError) as error:  # a full disk must not hide the verdict
             notes.append(f"the files that reproduce this were not kept: {error}")
     if arguments.export and check.verdict is not Verdict.COMPILE_ERROR:
-        record["exports"] = _export(task, backend, arguments.export, tally)
+        record["exports"] = _export(task, check, backend, arguments.export, tally)
         notes += _export_notes(record["exports"], check)
     if not arguments.as_json:
         options.print_verdict(f"{task.label}  {check.backend}", check.verdict, check.summary, lines)
@@ -323,11 +323,13 @@ def _urgency(result: Comparison) -> tuple[int, int]:
     return result.wrong_count, result.landing.verdict.severity if result.landing else 0
 
 
-def _export(task: _Task, backend: Backend, root: Path, tally: Tally) -> list[str]:
+def _export(task: _Task, check: Check, backend: Backend, root: Path, tally: Tally) -> list[str]:
     title = f"{task.case.path.stem}-{task.plan.entry.name}-{backend.spec}"
     folder = root if task.alone else root / export_name(len(tally.records), title)
     try:
-        return [str(path) for path in export_plan(task.plan, backend, task.flags, task.case.meta, folder)]
+        return [
+            str(path) for path in export_plan(task.plan, check, backend, task.flags, task.case.meta, folder)
+        ]
     except InputError as error:
         tally.complain(error)
         return []

@@ -11,7 +11,8 @@ import pytest
 
 from refinterp import InputError
 from refinterp.backends import resolve
-from refinterp.backends.iree.export import export, reproducer
+from refinterp.backends.expectation import Expectation
+from refinterp.backends.iree.export import export
 from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.verdict import Verdict
 from tests.backends.programs import doubled, doubling, only, wrapped_build
@@ -127,9 +128,9 @@ def test_any_character_may_stand_in_the_name_of_a_toolchain_or_an_export(tmp_pat
     backend = resolve(f"llvm-cpu@{build}")
     assert doubled(only(backend, job))
     (build / "export").mkdir()
-    export(backend, job.entry, job.calls[0], build / "export")
+    export(backend, job.entry, job.calls[0], build / "export", Expectation())
     assert (build / "export/run.sh").exists()
-    files = reproducer(backend, job.entry, job.calls[0])
+    files = backend.reproducer(job.entry, job.calls[0], Expectation())
     files.write(tmp_path)
     subprocess.run(" && ".join(files.commands), shell=True, cwd=tmp_path, check=True)
 

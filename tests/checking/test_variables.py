@@ -9,7 +9,9 @@ import pytest
 
 import refinterp
 from refinterp.backends import Call, Job, Outcome, resolve
-from refinterp.backends.iree.export import MANIFEST, SCRIPT, export
+from refinterp.backends.expectation import Expectation
+from refinterp.backends.iree.export import MANIFEST, export
+from refinterp.backends.iree.reproducer import SCRIPT
 from refinterp.checking import Request, check_all
 from refinterp.errors import InputError
 from refinterp.verdict import Verdict
@@ -123,7 +125,13 @@ def test_a_case_that_expects_only_the_returned_values_is_still_weighed(tmp_path,
 
 def test_an_export_of_only_the_returned_values_is_still_judged(tmp_path):
     backend = resolve("vmvx")
-    export(backend, refinterp.load(TOSA).entry().without_variables(), Call((X,), ((3,),)), tmp_path)
+    export(
+        backend,
+        refinterp.load(TOSA).entry().without_variables(),
+        Call((X,), ((3,),)),
+        tmp_path,
+        Expectation(),
+    )
     assert len(json.loads((tmp_path / MANIFEST).read_text())["results"]) == 1
     path = {"PATH": f"{backend.compiler.toolchain.runner.parent}:/usr/bin:/bin"}
     subprocess.run(tmp_path / SCRIPT, env=path, check=True)

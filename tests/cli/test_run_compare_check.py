@@ -201,9 +201,8 @@ def test_the_commands_of_a_failure_reproduce_it():
     (check,) = report(
         "check", "p.mlir", "--input", "2xf32=-2.17e7 0", "--plot", "errors.png", text=text, status=1
     )["checks"]
-    subprocess.run(["sh", "-ec", "\n".join(check["commands"])], check=True, capture_output=True)
-    (output,) = set(Path(check["case"]).glob("*.npy")) - {Path(check["case"], "arg0.npy")}
-    assert np.load(output).tolist() == [-np.inf, 0]
+    ran = subprocess.run(["sh", "-ec", "\n".join(check["commands"])], capture_output=True, text=True)
+    assert (ran.returncode, "2xf32=-INF 0" in ran.stdout) == (1, True)
     assert report("compare", check["case"], status=1)["verdict"] == "inaccurate"
     assert Path("errors.png").read_bytes().startswith(b"\x89PNG")
 

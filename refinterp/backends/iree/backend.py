@@ -7,16 +7,18 @@ from pathlib import Path
 
 from refinterp.backends.base import Call, Job, Outcome
 from refinterp.backends.claims import Claims
+from refinterp.backends.expectation import Expectation
 from refinterp.backends.iree import snapshots
 from refinterp.backends.iree.as_written import reads
 from refinterp.backends.iree.batching import execute_batched
 from refinterp.backends.iree.compiler import Compiler
-from refinterp.backends.iree.export import export, reproducer
+from refinterp.backends.iree.export import export
 from refinterp.backends.iree.flags import changed_types
 from refinterp.backends.iree.harness import Target
 from refinterp.backends.iree.liberties import accuracy_under
 from refinterp.backends.iree.observing.observer import DispatchObserver, dispatches_of
 from refinterp.backends.iree.onnx_import import imported, with_text
+from refinterp.backends.iree.reproducer import reproducer
 from refinterp.backends.iree.runner import Runner
 from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.backends.iree.torch_import import handed_over
@@ -101,14 +103,14 @@ class IreeBackend:
     def with_llvm_passes(self, count: int) -> "IreeBackend":
         return replace(self, compiler=snapshots.with_llvm_passes(self.compiler, count))
 
-    def reproducer(self, entry: Entry, call: Call) -> Reproducer | None:
+    def reproducer(self, entry: Entry, call: Call, expectation: Expectation) -> Reproducer | None:
         ready = self._ready(entry)
-        return reproducer(self, ready, call) if isinstance(ready, Entry) else None
+        return reproducer(self, ready if isinstance(ready, Entry) else None, call, expectation)
 
-    def export(self, entry: Entry, call: Call, folder: Path) -> None:
+    def export(self, entry: Entry, call: Call, folder: Path, expectation: Expectation) -> None:
         if isinstance(ready := self._ready(entry), Outcome):
             raise InputError(f"cannot export @{entry.name}: {ready.message}")
-        export(self, ready, call, folder)
+        export(self, ready, call, folder, expectation)
 
     def imported(self, entry: Entry) -> str | Outcome:
         return imported(entry, self.compiler)

@@ -1,4 +1,4 @@
-"""A call as plain files and shell lines, for IREE's own tools alone: here, or on another machine."""
+"""A compiled call as a folder for another machine, and the results that it brings back."""
 
 import json
 import shlex
@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from refinterp.backends.base import Call, Job
+from refinterp.backends.expectation import Expectation
 from refinterp.backends.folders import scratch
 from refinterp.backends.iree.compiler import MODULE, SOURCE
 from refinterp.backends.iree.harness import Invocation, OutputArray, OutputError, build
-from refinterp.backends.iree.harness.invocation import Placement, input_file, output_file
-from refinterp.backends.iree.runner import NO_DEVICE
-from refinterp.backends.offers import Reproducer
+from refinterp.backends.iree.harness.invocation import Placement, output_file
+from refinterp.backends.iree.reproducer import IN_A_COPY, SCRIPT, Steps, steps_of, write_script
 from refinterp.cases.folder import require_inside
 from refinterp.errors import InputError
 from refinterp.ir.program import Entry
@@ -25,61 +25,11 @@ from refinterp.ir.types import Array, ShapedType, element_of
 if TYPE_CHECKING:
     from refinterp.backends.iree.backend import IreeBackend
 
-MANIFEST, SCRIPT = "export.json", "run.sh"
+MANIFEST = "export.json"
 _FORMAT = 1
-_MOST_LISTED = 600  # elements of an input on a command line
 
 
-def reproducer(backend: "IreeBackend", entry: Entry, call: Call) -> Reproducer | None:
-    harness = build([Job(entry, (call,))], backend.harness_target)
-    if harness.refusals:
-        return None
-    invocation, toolchain, runner = harness.invocation(0, 0), backend.compiler.toolchain, backend.runner
-
-    def write(folder: Path) -> None:
-        (folder / SOURCE).write_text(harness.text, encoding="utf-8")
-        invocation.write(folder, runner.alignment)
-
-    compiling = ["iree-compile", SOURCE, *backend.compiler.flags, "-o", MODULE]
-    running = [*_elsewhere(runner.command), f"--module={MODULE}", *invocation.flags(Path())]
-    literals = {
-        f"--input=@{input_file(position)}": f"--input={literal}"
-        for position, array in enumerate(invocation.arguments)
-        if (literal := _literal(array))
-    }
-    pasted = [literals.get(word, word) for word in running if not word.startswith("--output=")]
-    # A build that does not state its release is taken for the newest, which it may not be.
-    build_of = "" if toolchain.is_published else "A local build, treated as "
-    ran = "only compiled" if backend.device == NO_DEVICE else f"run on {backend.device}"
-    return Reproducer(
-        harness.text,
-        write,
-        commands=(backend.compiler.command_line, runner.command_line(invocation)),
-        portable=(shlex.join(compiling), shlex.join(running)),
-        pasteable=(shlex.join(compiling), shlex.join(pasted)),
-        tools=f"{build_of}IREE `{toolchain.release}`, {ran}",
-        folders=(toolchain.compiler.parent, toolchain.runner.parent),
-    )
-
-
-def _elsewhere(command: tuple[str, ...]) -> list[str]:
-    """Another machine has its own iree-run-module, and its own names for its devices."""
-    return [Path(w).name if w.endswith("/iree-run-module") else w.partition("://")[0] for w in command]
-
-
-def _literal(array: Array) -> str | None:
-    """The array as `iree-run-module` reads it from its command line, if that is short and exact."""
-    if array.dtype.kind not in "if" or not array.size or not np.isfinite(array).all():
-        return None
-    values = array.reshape(-1)
-    if values.tobytes() == values[:1].tobytes() * values.size:
-        values = values[:1]
-    sizes = "".join(f"{size}x" for size in array.shape)
-    numbers = " ".join(str(value).removesuffix(".0") for value in values[: _MOST_LISTED + 1])
-    return f"{sizes}{array.dtype.kind}{8 * array.itemsize}={numbers}" if values.size <= _MOST_LISTED else None
-
-
-def export(backend: "IreeBackend", entry: Entry, call: Call, folder: Path) -> None:
+def export(backend: "IreeBackend", entry: Entry, call: Call, folder: Path, expectation: Expectation) -> None:
     """Writes the compiled module, its arguments and a script that runs it, into an empty folder."""
     harness = build([Job(entry, (call,))], backend.harness_target)
     if harness.refusals:
@@ -93,11 +43,11 @@ def export(backend: "IreeBackend", entry: Entry, call: Call, folder: Path) -> No
             )
         for name in (SOURCE, MODULE):
             shutil.move(plain / name, folder / name)
-    invocation.write(folder, backend.runner.alignment)
+    steps = steps_of(backend, invocation, expectation)
+    steps.write(folder, backend.runner.alignment)
     manifest = _manifest(backend.spec, invocation)
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
-    (folder / SCRIPT).write_text(_script(backend, invocation), encoding="utf-8")
-    (folder / SCRIPT).chmod(0o755)
+    write_script(folder, _script(steps, invocation, backend.compiler.toolchain.release))
 
 
 def read_exported(entry: Entry, folder: Path) -> tuple[Array, ...]:
@@ -124,19 +74,26 @@ def read_exported(entry: Entry, folder: Path) -> tuple[Array, ...]:
         ) from error
 
 
-def _script(backend: "IreeBackend", invocation: Invocation) -> str:
-    compiler = backend.compiler
-    flags = [word for word in _elsewhere(backend.runner.command) if word.startswith("--")]  # and no qemu
-    run_line = shlex.join(["iree-run-module", *flags, f"--module={MODULE}", *invocation.flags(Path())])
-    compile_line = shlex.join(["iree-compile", SOURCE, *compiler.flags, "-o", MODULE])
-    return (
-        "#!/bin/sh\n"
-        f"# Needs iree-run-module {compiler.toolchain.release}: a module runs only on its own release.\n"
-        "# Bring this folder back, and give it to `refinterp compare`. The module was made with:\n"
-        + "".join(f"#   {line}\n" for line in compile_line.splitlines())
-        + 'cd "$(dirname "$0")" || exit\n'
-        + f"{run_line}\n"
-    )
+def _script(steps: Steps, invocation: Invocation, release: str) -> list[str]:
+    """The results for `compare` are those of the exported module, whatever compiler that machine has."""
+    judged = steps.judging(literals=True)
+    unjudged = not (judged.expects or judged.afterwards or steps.expectation.failure)
+    return [
+        "#!/bin/sh",
+        f"# Needs iree-run-module {release}: a module runs only on its own release.",
+        "# Bring this folder back, and give it to `refinterp compare`, which has the last word.",
+        'cd "$(dirname "$0")" || exit 125',
+        steps.limited(shlex.join([*steps.running, *invocation.flags(Path())])),
+        "",
+        "# For `git bisect run`, the rest exits 1 if a result is plainly wrong, and 125 if it cannot tell.",
+        IN_A_COPY,
+        "if command -v iree-compile >/dev/null; then",
+        '  echo "The exit status is that of a module from $(command -v iree-compile)."',
+        f"  {steps.compiling} || exit 125",
+        "fi",
+        *steps.judged_run(),
+        *['echo "It ran. Only refinterp compare can judge these results."'] * unjudged,
+    ]
 
 
 def _manifest(spec: str, invocation: Invocation) -> dict[str, Any]:

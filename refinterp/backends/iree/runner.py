@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, TypeAlias
@@ -56,8 +56,11 @@ class Runner:
 
     def command_line(self, invocation: Handover) -> str:
         """The shell line for one call, in a folder that holds `MODULE` and the arguments."""
+        return self.shell_line(invocation.flags(Path()))
+
+    def shell_line(self, flags: Sequence[str]) -> str:
         variables = "".join(f"{name}={shlex.quote(value)} " for name, value in self.environment)
-        return variables + shlex.join([*self.command, f"--module={MODULE}", *invocation.flags(Path())])
+        return variables + shlex.join([*self.command, f"--module={MODULE}", *flags])
 
     def call(self, invocation: Handover, module: Path) -> Outcome:
         """Runs one function of `module`. Its arrays pass through the module's folder."""

@@ -8,11 +8,9 @@ import pytest
 
 import refinterp
 from refinterp.backends import resolve
-from refinterp.backends.iree.export import reproducer
 from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.checking import Request, check_all
-from refinterp.checking.plan import call_for
-from refinterp.checking.reproducers import keep_failure
+from refinterp.checking.reproducers import keep_failure, reproducer_of
 from refinterp.errors import InputError
 from refinterp.verdict import Verdict
 from tests.backends.iree.harness.test_dumps import CPU, CUDA, STATIC, A, B
@@ -57,7 +55,7 @@ def checked(text, spec, inputs=(A, B)):
 
 
 def compiled_text(check):
-    return reproducer(resolve(check.backend), check.entry, call_for(check.reference)).source
+    return reproducer_of(check, resolve(check.backend)).source
 
 
 def with_a_gpu_pipeline(text):

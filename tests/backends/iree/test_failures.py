@@ -10,7 +10,7 @@ import pytest
 
 from refinterp.backends import Limits, resolve
 from refinterp.backends.choice import FlagError
-from refinterp.backends.iree.export import reproducer
+from refinterp.backends.expectation import Expectation
 from refinterp.verdict import Verdict
 from tests.backends.programs import checked, doubled, doubling, job_of, only, unary, wrapped_build
 
@@ -166,7 +166,7 @@ def test_a_flag_that_changes_a_type_is_no_finding():
 
 def test_the_printed_commands_really_run(tmp_path):
     backend, job = resolve("llvm-cpu"), doubling()
-    files = reproducer(backend, job.entry, job.calls[0])
+    files = backend.reproducer(job.entry, job.calls[0], Expectation())
     files.write(tmp_path)
     assert only(backend, job).commands == files.commands
     subprocess.run(" && ".join(files.commands), shell=True, cwd=tmp_path, check=True)

@@ -5,6 +5,8 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,8 +91,13 @@ def test_the_pasted_report_reproduces_the_bug_with_nothing_else(wrong_xor, tmp_p
     blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (folder / "out/report.md").read_text(), re.DOTALL))
     (tmp_path / "module.mlir").write_text(blocks["mlir"])
     path = f"{folder / 'tools'}:{os.environ['PATH']}"
-    shown = subprocess.check_output(["sh", "-ec", blocks["sh"]], cwd=tmp_path, env={"PATH": path}, text=True)
-    assert f"1x1xi32=[{np.load(folder / 'out/actual.npz')['result0'].item()}]" in shown
+    pasted = partial(
+        subprocess.run, ["sh", "-ec", blocks["sh"]], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert pasted(env={"PATH": f"{Path(sys.executable).parent}:{os.defpath}"}).returncode == 0
+    faulty = pasted(env={"PATH": path})
+    assert faulty.returncode == 1
+    assert f"1x1xi32=[{np.load(folder / 'out/actual.npz')['result0'].item()}]" in faulty.stdout
     assert str(find_toolchain(None).compiler) not in blocks["sh"]
 
 
