@@ -1,5 +1,6 @@
 """What a backend claims to compute. A program outside that is `unsupported`, and not a finding."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -8,7 +9,7 @@ from refinterp.backends.base import Backend
 
 @dataclass(frozen=True)
 class Claims:
-    """Only data: `checking.excuses` reads it."""
+    """`checking.excuses` applies it."""
 
     # From a glob over the element types that it lacks, to the reason.
     types: Mapping[str, str] = field(default_factory=dict)
@@ -17,6 +18,15 @@ class Claims:
     diagnostics: Mapping[str, str] = field(default_factory=dict)
     # Whether `index` has 32 bits. Only the reference knows if a program needs more.
     narrow_index: bool = False
+
+    def limit_behind(self, message: str) -> str | None:
+        """The reason, if the compiler's `message` is that of a limit which the backend has by design."""
+        found = (why for pattern, why in self.diagnostics.items() if re.search(pattern, headline(message)))
+        return next(found, None)
+
+
+def headline(message: str) -> str:
+    return "\n".join(message.splitlines()[:2])
 
 
 def claims_of(backend: Backend) -> Claims:

@@ -1,11 +1,10 @@
 """Failures that are no fault of the compiler's. An excuse sets one aside, and never makes it a pass."""
 
-import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from refinterp.backends.base import Excuse, Ground, Outcome
-from refinterp.backends.claims import Claims
+from refinterp.backends.claims import Claims, headline
 from refinterp.ir.dataflow import reachable
 from refinterp.ir.program import Entry
 from refinterp.ir.types import OpaqueType, Type, element_of
@@ -26,11 +25,10 @@ def excused(outcome: Outcome, claims: Claims, reference: Reference | None) -> Ou
         return outcome
     if reference and (reason := objection(reference.entry, claims)):
         return outcome.excused(Ground.TYPE, reason)
-    if outcome.verdict in (Verdict.COMPILE_ERROR, Verdict.CRASH):
-        headline = "\n".join(outcome.message.splitlines()[:2])
-        for pattern, reason in claims.diagnostics.items():
-            if re.search(pattern, headline):
-                return replace(outcome, message=headline).excused(Ground.KNOWN_LIMIT, reason)
+    if outcome.verdict in (Verdict.COMPILE_ERROR, Verdict.CRASH) and (
+        reason := claims.limit_behind(outcome.message)
+    ):
+        return replace(outcome, message=headline(outcome.message)).excused(Ground.KNOWN_LIMIT, reason)
     if reference and claims.narrow_index and reference.wide_index:
         return outcome.excused(Ground.NARROW_INDEX, _NARROW_INDEX)
     if outcome.doubt:

@@ -11,6 +11,7 @@ from refinterp.backends.expectation import Expectation
 from refinterp.backends.iree import snapshots
 from refinterp.backends.iree.as_written import reads
 from refinterp.backends.iree.batching import execute_batched
+from refinterp.backends.iree.bench import Bench
 from refinterp.backends.iree.compiler import Compiler
 from refinterp.backends.iree.export import export
 from refinterp.backends.iree.flags import changed_types
@@ -84,7 +85,7 @@ class IreeBackend:
         ready = [
             Job(one, job.calls) for one, job in zip(entries, jobs, strict=True) if isinstance(one, Entry)
         ]
-        ran = execute_batched(ready, self.compiler, self.harness_target, self.runner)
+        ran = execute_batched(ready, Bench(self.compiler, self.harness_target, self.runner, self.claims))
         outcomes = (snapshots.with_last_mlir(self, *pair) for pair in zip(ready, ran, strict=True))
         return [
             next(outcomes) if isinstance(one, Entry) else [one] * len(job.calls)

@@ -75,7 +75,7 @@ class Compiler:
         Bad flags raise `FlagError`, and the machine's trouble `MachineError`.
         """
         output.unlink(missing_ok=True)
-        finished = self._run(source, output, extra)
+        finished = self.run(source, output, extra)
         if finished.ok and output.exists():
             return None
         if objection := self._objection_to_flags(finished):
@@ -94,7 +94,7 @@ class Compiler:
     def log(self, source: Path, output: Path, *extra: str) -> tuple[Finished, str]:
         """Compiles, and gives all that the compiler wrote to standard error, however long."""
         file = output.with_suffix(".log")
-        finished = self._run(source, output, extra, stderr=file)
+        finished = self.run(source, output, extra, stderr=file)
         return finished, file.read_bytes().decode(errors="replace")
 
     def trial(self, *extra: str) -> tuple[Finished, bytes]:
@@ -111,7 +111,8 @@ class Compiler:
         linker = _quoted_linker(self.toolchain.compiler)
         return [f"{_LINKER}={linker}"] if linker and _LINKER in self.toolchain.options else []
 
-    def _run(self, source: Path, output: Path, extra: Sequence[str], stderr: Path | None = None) -> Finished:
+    def run(self, source: Path, output: Path, extra: Sequence[str], stderr: Path | None = None) -> Finished:
+        """One run, with no inquiry into a failure. `extra` yields to the compiler's own flags."""
         flags = overridden((*_ECONOMY, *self._linker_flags(), *extra), self.flags)
         command: list[str | Path] = [self.toolchain.compiler, source, *flags, "-o", output]
         with scratch() as folder:  # for the linker's temporary files, which a crash would strand
@@ -168,7 +169,7 @@ class Compiler:
         # The words prove nothing, since a verifier also says "expected ..." of what a pass has broken.
         # Not every release can stop after parsing, but each can show whether it got as far as a pass.
         with scratch() as folder:
-            parsing = self._run(source, folder / SOURCE, ["--compile-to=input", "--mlir-print-ir-before-all"])
+            parsing = self.run(source, folder / SOURCE, ["--compile-to=input", "--mlir-print-ir-before-all"])
         return not parsing.ok and "IR Dump Before" not in parsing.output
 
 
@@ -186,5 +187,5 @@ def _trial(compiler: Compiler, extra: tuple[str, ...]) -> tuple[Finished, bytes]
     with scratch() as folder:
         source, output = folder / SOURCE, folder / MODULE
         source.write_text(_TRIVIAL)
-        finished = compiler._run(source, output, extra)
+        finished = compiler.run(source, output, extra)
         return finished, output.read_bytes() if output.exists() else b""

@@ -9,6 +9,7 @@ from refinterp.backends.iree.harness import Harness
 from refinterp.backends.iree.toolchains import Toolchain, find_toolchain
 
 _FOLDER = "configured"
+_CONFIGURATION, _BUFFERIZATION = "iree-hal-configure-executables", "iree-codegen-iree-comprehensive-bufferize"
 _PIPELINE = re.compile(r"translation_info<\s*(?:pipeline = )?(?:#\w+\.(?:\w+<)?)?(\w+)")
 _MICROKERNEL = re.compile(r'ukernel\.generic "(?:iree_uk_|vmvx\.)?([\w.]+)"')
 _TECHNIQUES = {
@@ -20,13 +21,14 @@ _TECHNIQUES = {
 }
 
 
-def dump_flags(toolchain: Toolchain, folder: Path) -> list[str]:
+def dump_flags(toolchain: Toolchain, folder: Path, *others: str) -> list[str]:
+    """The IR after the `others` of the passes is printed too, in the same tree of files."""
     # IREE's own flag for this dump would point later diagnostics at the dump, and not at the source.
     if "--mlir-print-ir-tree-dir" not in toolchain.options:
         return []
-    passes = ["iree-hal-configure-executables"]
+    passes = [_CONFIGURATION, *others]
     if toolchain == find_toolchain(None):  # naming a pass that a compiler lacks fails every compilation
-        passes.append("iree-codegen-iree-comprehensive-bufferize")
+        passes.append(_BUFFERIZATION)
     return [f"--mlir-print-ir-after={','.join(passes)}", f"--mlir-print-ir-tree-dir={folder / _FOLDER}"]
 
 
@@ -34,7 +36,8 @@ def chosen_pipelines(harness: Harness, folder: Path) -> dict[int, tuple[str, ...
     """The choices by job. A dispatch that several jobs share is compiled once, and counts for the first."""
     chosen: defaultdict[int, set[str]] = defaultdict(set)
     for path in (folder / _FOLDER).rglob("*.mlir"):
-        if (job := job_named_in(str(path.relative_to(folder)), harness)) is not None:
+        job = job_named_in(str(path.relative_to(folder)), harness)
+        if job is not None and path.stem.endswith((_CONFIGURATION, _BUFFERIZATION)):
             chosen[job].update(_choices(path.read_text(errors="replace")))
     return {job: tuple(sorted(names)) for job, names in chosen.items()}
 

@@ -29,6 +29,10 @@ OLD_VULKAN = Quirk(until="3.12.0")
 KEEPS_CASTS_OF_CONSTANT_SIZES = Quirk(until="3.5.0")
 # A target is chosen with `--iree-hal-target-backends`, and not by its device.
 NO_DEVICE_FLAGS = Quirk(until="3.3.0")
+# The pass that translates an executable has another name, so a failed batch is compiled afresh.
+NO_CHECKPOINTS = Quirk(until="3.1.0")
+# A plugin cannot be switched off.
+KEEPS_PLUGINS = Quirk(until="20231004.665")
 # Each `tensor.cast` in an executable that it is given is rewritten into an op for host code.
 LOSES_CASTS = Quirk(since="20240725", until="20241104")
 # It cannot reinterpret a tensor as integers and print it.

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from refinterp.backends.base import Job, Outcome, Rewritten
 from refinterp.backends.folders import scratch
 from refinterp.backends.iree.as_written import flags_for
-from refinterp.backends.iree.batching import retreat_from
 from refinterp.backends.iree.compiler import MODULE, SOURCE, Compiler
 from refinterp.backends.iree.flags import overridden
 from refinterp.backends.iree.harness import Harness, Invocation, OutputError, Target, build
+from refinterp.backends.iree.retreats import retreat_from
 from refinterp.backends.offers import Ending, PassTool, Recording
 from refinterp.backends.process import run
 from refinterp.ir.dumps import dumps, read_printed

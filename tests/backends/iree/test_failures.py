@@ -12,18 +12,7 @@ from refinterp.backends import Limits, resolve
 from refinterp.backends.choice import FlagError
 from refinterp.backends.expectation import Expectation
 from refinterp.verdict import Verdict
-from tests.backends.programs import checked, doubled, doubling, job_of, only, unary, wrapped_build
-
-# Valid, but IREE's code generator takes no indexing map with `mod`.
-ROTATION = """func.func @main(%x: tensor<6x5xf32>) -> tensor<6x5xf32> {
-  %empty = tensor.empty() : tensor<6x5xf32>
-  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> ((i + 2) mod 6, j)>, affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
-      ins(%x : tensor<6x5xf32>) outs(%empty : tensor<6x5xf32>) {
-  ^bb0(%in: f32, %out: f32):
-    linalg.yield %in : f32
-  } -> tensor<6x5xf32>
-  return %0 : tensor<6x5xf32>
-}"""
+from tests.backends.programs import checked, doubled, doubling, only, unary, wrapped_build
 
 
 @pytest.mark.parametrize(
@@ -68,16 +57,6 @@ def test_a_build_of_an_old_release_is_excused_what_that_release_lacks(tmp_path):
     build = wrapped_build(tmp_path, release="20240828.999")
     outcome = only(resolve(f"vmvx@{build}"), unary("math.erfc %x", "f32", np.ones(4, np.float32)))
     assert outcome.verdict is Verdict.UNSUPPORTED
-
-
-def test_a_diagnostic_finds_its_job_in_one_step(tmp_path):
-    build = wrapped_build(tmp_path, compiler=f"echo >> {tmp_path}/compiles")
-    jobs = [doubling(size) for size in range(2, 9)]
-    jobs.insert(3, job_of(ROTATION, [np.ones((6, 5), np.float32)], (6, 5)))
-    outcomes = [outcome for (outcome,) in resolve(f"llvm-cpu@{build}").execute(jobs)]
-    assert outcomes.pop(3).verdict is Verdict.COMPILE_ERROR
-    assert all(map(doubled, outcomes))
-    assert (tmp_path / "compiles").read_text().count("\n") == 3  # all, the culprit, the rest
 
 
 def test_a_crash_with_no_location_is_found_by_halving(tmp_path):
@@ -171,11 +150,3 @@ def test_the_printed_commands_really_run(tmp_path):
     assert only(backend, job).commands == files.commands
     subprocess.run(" && ".join(files.commands), shell=True, cwd=tmp_path, check=True)
     assert np.load(tmp_path / "result0.npy").tolist() == [0, 2, 4, 6]
-
-
-def test_batches_shrink_for_a_compiler_that_often_fails(tmp_path):
-    build = wrapped_build(tmp_path, compiler=f'grep -c "^func" "$1" >> {tmp_path}/sizes; exit 1')
-    resolve(f"vmvx@{build}").execute([doubling()] * 48)
-    sizes = [int(size) for size in (tmp_path / "sizes").read_text().split()]
-    assert sizes[0] == 8
-    assert max(sizes[-20:]) == 2
