@@ -1,6 +1,5 @@
 """Where units run: on this machine's cores, or on a Dask cluster."""
 
-import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Protocol
@@ -21,10 +20,6 @@ class Executor(Protocol):
 
     def close(self) -> None:
         """Abandon what is running, and leave no process behind."""
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LocalPool:

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import click
 
+from refinterp.backends.workers import usable_cores
 from refinterp.cases.folder import DEFAULT_BACKEND
 from refinterp.cli import Signalled, handling
 from refinterp.cli import options as shared
+from refinterp.cli.duration import Duration
 from refinterp.errors import InputError
 from refinterp.verdict import Verdict
 
-from ..campaign.executors import Cluster, Executor, LocalPool, usable_cores
+from ..campaign.executors import Cluster, Executor, LocalPool
 from ..campaign.known import known_findings, read_known
 from ..campaign.loop import Campaign, Goal, Pulse, probe
 from ..campaign.records import Machine, Series
@@ -24,7 +26,6 @@ from ..campaign.store import Store, open_store
 from ..generate import Options, read_corpus
 from ..report.page import require_room_for_page, write_page
 from ..report.terminal import Log, Screen, Terminal, summary
-from .duration import Duration
 from .generate import corpus_option, only_option
 
 

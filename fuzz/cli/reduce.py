@@ -17,6 +17,7 @@ from refinterp.cases.output import OutputFolder, refuse_link
 from refinterp.checking.subjects import subject
 from refinterp.cli import Signalled, handling
 from refinterp.cli import options as shared
+from refinterp.cli.duration import Duration
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
 from refinterp.terminal import printable
@@ -24,7 +25,6 @@ from refinterp.terminal import printable
 from ..reduce import CutShortError, NotFailingError, Reduced, reduce_case
 from ..reduce.writeup import REDUCTION, fill_finding
 from ..report.words import counted
-from .duration import Duration
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,11 @@ def create(choice: Choice) -> Backend:
     return Isolated(partial(_call_factory, plugins[choice.name]), choice)
 
 
+def is_irees(name: str) -> bool:
+    """Whether `iree-compile` compiles for that backend."""
+    return _BUILT_IN.get(name, "").startswith("refinterp.backends.iree.")
+
+
 def backend_names() -> list[str]:
     return list(_BUILT_IN | _plugins())
 

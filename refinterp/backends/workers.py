@@ -40,6 +40,10 @@ _Request = TypeVar("_Request")
 _Reply = TypeVar("_Reply")
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class LostError(Exception):
     """The worker died, or was killed for passing a limit."""
 

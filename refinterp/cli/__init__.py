@@ -1,8 +1,8 @@
 """The command line: a file a command, which parses, calls the library and prints.
 
-A command is the `command` of `refinterp/cli/NAME.py`, or an entry point in the group
-`refinterp.commands`. Only the one that is run gets imported. `options` holds what they share, `tally`
-sums up several checks, and `streams` copes with standard streams that are closed.
+A command is the `command` of `refinterp.cli.NAME`, or an entry point in the group
+`refinterp.commands`. Only the one that is run gets imported. `options` holds what they share, `duration`
+reads `--time`, and `streams` copes with standard streams that are closed.
 """
 
 import gc
@@ -66,7 +66,7 @@ def _uncollected() -> Iterator[None]:
 
 
 def _own_commands() -> set[str]:
-    return {module.name for module in pkgutil.iter_modules(__path__)} - {"options", "streams", "tally"}
+    return {module.name for module in pkgutil.iter_modules(__path__)} - {"duration", "options", "streams"}
 
 
 def _entry_points() -> dict[str, Any]:

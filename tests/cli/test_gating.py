@@ -1,5 +1,8 @@
 """`--backend @TOOLCHAIN`, `--baseline` and `--junit`, on the real compiler with faults put into its input."""
 
+import json
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -61,3 +64,43 @@ def test_junit_replaces_no_file_of_the_users(tree):
 def test_a_release_as_the_baseline_of_a_build_compiles_for_the_same_cpu():
     assert baseline_spec(resolve(f"llvm-cpu@{build('new')}"), "3.6.0") == "llvm-cpu:host@3.6.0"
     assert baseline_spec(resolve("llvm-cpu:O3"), "3.6.0") == "llvm-cpu:O3@3.6.0"
+
+
+def test_a_case_that_is_refused_or_of_another_compiler_stops_no_other(tree):
+    strangers_case("tree/board", backend="their-plugin")
+    strangers_case("tree/jax", backend="xla")
+    found = report("check", "tree", "--backend", f"@{build('new')}", status=2)
+    assert [one["path"] for one in found["refused"]] == ["tree/board"]
+    assert sorted(check["verdict"] for check in found["checks"]) == [*["exact"] * 3, "unsupported"]
+
+
+def test_workers_give_the_same_report_as_one_process(tree):
+    Path("tree/broken.mlir").write_text("func.func")
+    words = ["check", "tree", "--backend", f"vmvx@{build('new', NEW_BUG)}", "--junit", "out.xml"]
+    assert report(*words, "--workers", 2, status=2) == report(*words, "--workers", 1, status=2)
+
+
+def test_cases_that_the_time_left_out_earn_no_pass():
+    for number in range(6):
+        strangers_case(f"tree/{number}", backend="vmvx")
+    found = report("check", "tree", "--time", "0.001s", "--junit", "out.xml", status=3)
+    assert [check["verdict"] for check in found["checks"]] == ["exact"] * 4
+    assert (found["verdict"], found["unfinished"]) == ("inconclusive", ["tree/4", "tree/5"])
+    assert ElementTree.parse("out.xml").getroot().get("errors") == "2"
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_sigterm_reports_what_there_is(workers):
+    for number in range(9):
+        strangers_case(f"tree/{number}", ADD.replace("addi", "xori" if number == 8 else "addi"))
+    stop = f'grep -q xori "$1" && kill $(cat {Path.cwd()}/pid) && sleep 60'
+    spec = f"vmvx@{wrapped_build(Path('new').absolute(), compiler=stop)}"
+    words = [sys.executable, "-m", "refinterp", "check", "tree", "--backend", spec, "--json"]
+    with subprocess.Popen([*words, f"--workers={workers}"], stdout=subprocess.PIPE) as process:
+        Path("pid").write_text(str(process.pid))
+        found = json.load(process.stdout)
+    assert (process.returncode, found["error"]) == (143, "stopped by SIGTERM")
+    assert len(found["checks"]) >= 4
+    assert sorted([*(c["path"] for c in found["checks"]), *found["unfinished"]]) == [
+        f"tree/{n}" for n in range(9)
+    ]

@@ -250,7 +250,7 @@ def test_a_signal_leaves_one_object_and_no_temporary_file(tmp_path, number):
         while process.poll() is None and not Path("started").exists():
             time.sleep(0.05)
         process.send_signal(number)
-        assert json.loads(process.stdout.read()) == {"error": f"stopped by {number.name}"}
+        assert json.loads(process.stdout.read())["error"] == f"stopped by {number.name}"
     assert process.returncode == 128 + number
     assert not list(Path("tmp").iterdir())
 
