@@ -63,7 +63,9 @@ class Checker:
         for case, specs in work:
             for spec in specs.lit:
                 self._check_lit_test(case, spec)
-            self._unchecked += [(case, s, Judgement(Verdict.UNSUPPORTED, why)) for s, why in specs.foreign.items()]
+            self._unchecked += [
+                (case, s, Judgement(Verdict.UNSUPPORTED, why)) for s, why in specs.foreign.items()
+            ]
         while self._unchecked:
             _report_unchecked(*self._unchecked.pop(0), arguments, tally)
 
