@@ -23,12 +23,13 @@ def cases(only: str | Iterable[str] = (), *, extreme: bool = False) -> "SearchSt
     """
     from hypothesis import strategies
 
-    from .generate import Draw, Options, draw_case
+    from .generate import Draw, Options, draw_case, draw_focus
 
     options = Options(only=(only,) if isinstance(only, str) else tuple(only), extreme=extreme)
 
     @strategies.composite
     def generated_cases(draw: strategies.DrawFn) -> "GeneratedCase":
-        return draw_case(Draw(lambda count: draw(strategies.integers(0, count - 1))), options)
+        choices = Draw(lambda count: draw(strategies.integers(0, count - 1)))
+        return draw_case(choices, options, draw_focus(choices))
 
     return generated_cases()

@@ -13,6 +13,7 @@ from .corpus import mutate
 from .draw import Draw
 from .family import Family
 from .features import Feature, draw_features
+from .focus import BROAD, Focus, draw_focus
 from .graph import Graph, UndefinedError, defined_results
 from .options import CORPUS, Options
 from .printing import Listing
@@ -21,6 +22,9 @@ from .values import informative
 
 # Most bugs need one op or two, and each further op costs as much to compile as a case of its own.
 _LENGTHS = {1: 38.0, 2: 33, 3: 15, 4: 7, 5: 3, 6: 2, 7: 1, 8: 1}
+_FOCUSED_LENGTHS = {1: 3.0, 2: 2}
+_SPARSE = 0.4  # a factor on the odds of the other features of a focused case
+_OPENING = 32  # cases that are all broad, so that a short run meets as many features as it can
 _JOINING = 12  # the factor on a family that could take up results that are still unused
 _ENDING = 5  # as a weight among those of the families
 _CORPUS_SHARE = 0.25
@@ -54,16 +58,17 @@ class GeneratedCase:
 
 def generate_case(seed: int, index: int, options: Options = Options()) -> GeneratedCase:  # noqa: B008
     """Case number `index` of the stream that `seed` names. It depends on nothing but the arguments."""
-    return draw_case(Draw.seeded(seed, index), options)
+    focus = draw_focus(Draw.seeded(seed, index, "focus")) if index >= _OPENING else BROAD
+    return draw_case(Draw.seeded(seed, index), options, focus)
 
 
-def draw_case(draw: Draw, options: Options) -> GeneratedCase:
+def draw_case(draw: Draw, options: Options, focus: Focus = BROAD) -> GeneratedCase:
     """Bodies steer round what is undefined or dull op by op. What still slips through is drawn again."""
     reason = ""
     for attempt in range(_ATTEMPTS):
         try:
             with np.errstate(all="ignore"):
-                listing, families, may_be_dull = _draw_program(draw, options)
+                listing, families, may_be_dull = _draw_program(draw, options, focus)
             entry = load(listing.text).entry()
             expected = defined_results(entry, listing.input_sets[0], options.settings)
         except UndefinedError as error:
@@ -74,35 +79,38 @@ def draw_case(draw: Draw, options: Options) -> GeneratedCase:
     raise InputError(f"{_ATTEMPTS} programs in a row were of no use, the last because {reason}")
 
 
-def _draw_program(draw: Draw, options: Options) -> tuple[Listing, tuple[str, ...], bool]:
+def _draw_program(draw: Draw, options: Options, focus: Focus) -> tuple[Listing, tuple[str, ...], bool]:
     """A program, its families, and whether constant or non-finite results are what it is about."""
     if options.mutates and (not options.starts or draw.chance(_CORPUS_SHARE)):
         return mutate(draw, draw.choice(options.corpus), options.palette, options.settings), (CORPUS,), False
-    graph, families, results = _chain(draw, options)
+    graph, families, results = _chain(draw, options, focus)
     return graph.finish(results), families, options.extreme or graph.uses(Feature.IDENTITIES)
 
 
-def _chain(draw: Draw, options: Options) -> tuple[Graph, tuple[str, ...], list[TensorRef]]:
+def _chain(draw: Draw, options: Options, focus: Focus) -> tuple[Graph, tuple[str, ...], list[TensorRef]]:
     starts = options.starts
-    form = draw.weighted({form: 1 if form is Form.FLOW else 4 for form in starts})
+    form = draw.weighted({form: focus.dispatches if form is Form.FLOW else 4 for form in starts})
     palette = options.palette
-    element = draw.weighted({element: palette[element] for element in starts[form]})
-    family = draw.weighted({family: family.weight for family in starts[form][element]})
-    features = draw_features(draw) | (Feature.EXTREME if options.extreme else Feature.NONE)
+    element = draw.weighted({element: focus.weight(palette[element]) for element in starts[form]})
+    family = draw.weighted(
+        {one: focus.weight(one.weight, favoured=one.name in focus.first) for one in starts[form][element]}
+    )
+    features = draw_features(draw, 1 if focus is BROAD else _SPARSE) | focus.feature
+    features |= Feature.EXTREME if options.extreme else Feature.NONE
     if family.exact:
         features &= ~Feature.SPECIAL_VALUES
-    graph = Graph(draw, form, features, element, palette, options.settings)
+    graph = Graph(draw, form, features, element, palette, options.settings, focus.feature)
 
     used, made = [family.name], list(family.build(graph, None))
     graph.offered += made
-    followers, length = options.families, draw.weighted(_LENGTHS)
+    followers, length = options.families, draw.weighted(_LENGTHS if focus is BROAD else _FOCUSED_LENGTHS)
     if graph.pinned:
         # A dispatch has one root op, and what compilers fuse after it.
         followers, length = [f for f in followers if f.name == "generic"], 1 + draw.chance(0.35)
-    for _ in range(length - 1):
-        branches = not graph.pinned and graph.uses(Feature.SHARING, 0.2)
+    for _ in range(1 if focus.second else length - 1):
+        branches = focus is BROAD and not graph.pinned and graph.uses(Feature.SHARING, 0.2)
         subject = draw.choice(graph.offered) if branches else made[-1]
-        if (follower := _draw_follower(graph, followers, subject, made)) is None:
+        if (follower := _draw_follower(graph, focus, followers, subject, made)) is None:
             break
         used.append(follower.name)
         new = follower.build(graph, subject)
@@ -111,18 +119,21 @@ def _chain(draw: Draw, options: Options) -> tuple[Graph, tuple[str, ...], list[T
     results = [
         tensor
         for tensor in made
-        if tensor == made[-1] or not graph.reads(tensor) or graph.uses(Feature.SHARING, 0.15)
+        if tensor == made[-1]
+        or not graph.reads(tensor)
+        or (graph.uses(Feature.SHARING) and draw.chance(0.15))
     ]
     return graph, tuple(dict.fromkeys(used)), results
 
 
 def _draw_follower(
-    graph: Graph, families: list[Family], subject: TensorRef, made: list[TensorRef]
+    graph: Graph, focus: Focus, families: list[Family], subject: TensorRef, made: list[TensorRef]
 ) -> Family | None:
     """The next family, or `None` to end the chain early: the likelier, the fewer there are to choose from."""
     siblings = any(t != subject and t.type == subject.type and not graph.reads(t) for t in made)
     weights: dict[Family | None, float] = {
-        family: family.weight * family.follows * (_JOINING if siblings and family.joins else 1)
+        family: focus.weight(family.weight * family.follows, favoured=family.name in focus.second)
+        * (_JOINING if siblings and family.joins else 1)
         for family in families
         if family.accepts(graph, subject)
     }

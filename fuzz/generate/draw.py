@@ -20,9 +20,10 @@ class Draw:
     below: Callable[[int], int]  # an integer from 0 up to, and without, its argument
 
     @classmethod
-    def seeded(cls, seed: int, index: int) -> "Draw":
+    def seeded(cls, seed: int, *place: int | str) -> "Draw":
+        """Each `place`, such as the number of a case, has a stream of its own."""
         # Python promises the same stream in every version only for `random()`.
-        stream = random.Random(f"{seed}/{index}")
+        stream = random.Random("/".join(map(str, (seed, *place))))
         return cls(lambda count: int(stream.random() * count))
 
     def integer(self, low: int, high: int) -> int:

@@ -91,11 +91,11 @@ class _Builder:
         moves: dict[Callable[[Scalar], Scalar], float] = {
             self._operate: 10,
             self._select: 1.5 * number,
-            self._mask: 5 * (graph.uses(Feature.INDEX) and bool(self.body.loops)),
-            self._add_index: 4 * (graph.uses(Feature.INDEX) and bool(self.body.loops) and number),
-            self._identity: 10 * (graph.uses(Feature.IDENTITIES) and number),
-            self._change_type: 3 * graph.uses(Feature.MIXED_TYPES),
-            self._rare: 4 * (graph.uses(Feature.RARE_OPS) and number),
+            self._mask: 5 * graph.keenness(Feature.INDEX) * bool(self.body.loops),
+            self._add_index: 4 * graph.keenness(Feature.INDEX) * (bool(self.body.loops) and number),
+            self._identity: 10 * graph.keenness(Feature.IDENTITIES) * number,
+            self._change_type: 3 * graph.keenness(Feature.MIXED_TYPES),
+            self._rare: 4 * graph.keenness(Feature.RARE_OPS) * number,
         }
         for _ in range(_TRIES):
             move, waiting = graph.draw.weighted(moves), list(self.waiting)

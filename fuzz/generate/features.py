@@ -52,9 +52,9 @@ _ODDS = {
 }
 
 
-def draw_features(draw: Draw) -> Feature:
+def draw_features(draw: Draw, density: float = 1) -> Feature:
     features = Feature.NONE
     for feature, odds in _ODDS.items():
-        if draw.chance(odds):
+        if draw.chance(odds * density):
             features |= feature
     return features

@@ -22,6 +22,9 @@ from .sizes import Shape, Size, Sizes, concrete
 from .statements import Assignment, TensorRef, listed, needed
 from .values import Style, draw_styles, make_array
 
+_EAGERLY = 0.85
+_KEENLY = 6
+
 
 class UndefinedError(Exception):
     """What was about to be added has no defined value on the case's inputs."""
@@ -49,11 +52,13 @@ class Graph:
         element: ElementType,
         palette: Mapping[ElementType, float],
         settings: Settings = DEFAULT_SETTINGS,
+        focus: Feature = Feature.NONE,
     ) -> None:
         self.settings = settings
         self.draw = draw
         self.form = form
         self.features = features
+        self.focus = focus  # the one of them that is used at nearly every chance
         self.element = element  # of the tensors that a chain starts from
         self.palette = palette  # the types that it may move to, with their weights
         self.sizes = Sizes(draw, features)
@@ -75,7 +80,15 @@ class Graph:
 
     def uses(self, feature: Feature, probability: float = 1.0) -> bool:
         """Whether to use `feature` at this point."""
-        return feature in self.features and (probability == 1 or self.draw.chance(probability))
+        return feature in self.features and (probability == 1 or self.chance(probability, feature))
+
+    def chance(self, probability: float, feature: Feature) -> bool:
+        """A chance that is nearly certain if the focus is among `feature`."""
+        return self.draw.chance(max(probability, _EAGERLY) if self.focus & feature else probability)
+
+    def keenness(self, feature: Feature) -> float:
+        """A factor on the weight of a choice that uses `feature`."""
+        return _KEENLY if self.focus & feature else feature in self.features
 
     def other_element(self, kinds: Category, default: ElementType) -> ElementType:
         """Now and then another type of these kinds, if this case mixes types."""

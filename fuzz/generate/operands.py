@@ -50,11 +50,11 @@ def _produce(request: "_Request", *, producers: bool) -> TensorRef:
     graph, shape, element = request.graph, request.shape, request.element
     viewable = bool(shape) and kind_of(element) is not Category.NARROW
     producers &= viewable
-    castable = viewable and graph.uses(Feature.CASTS) and any(size.least == size.most for size in shape)
+    castable = viewable and any(size.least == size.most for size in shape)
     sources: dict[Callable[[], TensorRef], float] = {
-        request.leaf: 0.1 if request.known else 3,
-        request.cast: 5 * castable,
-        request.slice: 5 * (viewable and graph.uses(Feature.SLICES)),
+        request.leaf: 0.1 if request.known or graph.focus is Feature.PRODUCERS else 3,
+        request.cast: 5 * castable * graph.keenness(Feature.CASTS),
+        request.slice: 5 * viewable * graph.keenness(Feature.SLICES),
         request.transposed: 1.5 * (producers and len(shape) > 1),
         request.broadcast: 0.7 * (producers and len(shape) > 1),
         request.reshaped: 1.5 * producers,
@@ -139,12 +139,13 @@ class _Request:
         """The same sizes, with others of them known to the compiler."""
         graph, draw = self.graph, self.graph.draw
         fixed = [axis for axis, size in enumerate(self.shape) if size.least == size.most]
-        flipped = (draw.subset(fixed) if draw.chance(0.4) else None) or fixed
+        focused = graph.focus is Feature.CASTS
+        flipped = (draw.subset(fixed) if draw.chance(0.25 if focused else 0.4) else None) or fixed
         source = self._source(
             [Size(s.values, not s.dynamic) if axis in flipped else s for axis, s in enumerate(self.shape)]
         )
         # Outside a dispatch a cast is folded into the host code; a slice of everything stays with the op.
-        if draw.chance(0.8 if graph.pinned else 0.3):
+        if draw.chance(0.8 if graph.pinned else 0.1 if focused else 0.3):
             return views.cast(graph, source, self.shape)
         return views.extract_slice(graph, source, [ZERO] * source.rank, self.shape, [1] * source.rank)
 

@@ -115,10 +115,11 @@ class _Windows:
         self.graph, self.layout = graph, layout
         draw = graph.draw
         # Models have one image and small windows, so what compilers do with the opposite is least tested.
-        self.broad = draw.chance(0.3)
+        self.broad = draw.chance(0.5 if graph.focus else 0.3)
         self.image = dict(zip(layout.image, subject.shape, strict=True)) if subject else self._draw_image()
         # Padding copies the image, and the op then never sees that it was a view.
-        padded = draw.chance(0.1 if graph.pinned else 0.2 if graph.uses(Feature.CASTS) else 0.6)
+        viewed = graph.pinned or graph.focus & (Feature.CASTS | Feature.SLICES)
+        padded = draw.chance(0.1 if viewed else 0.2 if graph.uses(Feature.CASTS) else 0.6)
         usual = draw.weighted({5: 4, 4: 1, 7: 1} if self.broad else {3: 6, 1: 1.5, 2: 1.5})
         self.slides = {
             letter: draw_slide(

@@ -27,7 +27,7 @@ def build(graph: Graph, subject: TensorRef | None) -> list[TensorRef]:
     leaves = [first, *more_leaves(body, subject.element, draw.weighted({1: 4, 0: 4, 2: 2, 3: 0.5}))]
     trail = expression(body, leaves, draw.weighted({1: 4, 2: 4, 3: 2.5, 0: 0.5, 5: 1, 8: 0.3}))
     results = [trail[-1]]
-    if draw.chance(0.5 if graph.uses(Feature.IDENTITIES) else 0.18):
+    if graph.chance(0.5 if graph.uses(Feature.IDENTITIES) else 0.18, Feature.SHARING):
         results += [expression(body, [draw.choice(trail), first], 1)[-1] for _ in range(draw.integer(1, 2))]
     if kind_of(subject.element) is Category.NARROW and draw.chance(0.5):
         narrowed = convert(body, results[0], subject.element)

@@ -28,7 +28,7 @@ def _draw_window(graph: Graph, shape: Shape) -> tuple[list[Size], list[Size], li
 
 def take_slice(graph: Graph, subject: TensorRef | None) -> list[TensorRef]:
     source = subject or start(graph, _RANKS)
-    count = graph.draw.weighted({1: 4, 2: 1})
+    count = 2 if graph.focus is Feature.SHARING else graph.draw.weighted({1: 4, 2: 1})
     return [views.extract_slice(graph, source, *_draw_window(graph, source.shape)) for _ in range(count)]
 
 

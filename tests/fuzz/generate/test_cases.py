@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 import refinterp_fuzz
 from hypothesis import HealthCheck, find, given, settings
-from refinterp_fuzz.generate import Options, compose, generate_case
+from refinterp_fuzz.generate import Draw, Options, compose, draw_case, draw_focus, generate_case
 from refinterp_fuzz.generate.elements import WEIGHTS
 from refinterp_fuzz.generate.families import FAMILIES
 from refinterp_fuzz.generate.features import Feature
+from refinterp_fuzz.generate.focus import BROAD, Focus
 
 from refinterp.errors import InputError
 from refinterp.interpreter import evaluate
@@ -77,6 +78,27 @@ def test_each_kind_of_program_turns_up(cases, pattern):
     assert any(re.search(pattern, case.text) for case in cases)
 
 
+def test_a_focus_makes_its_feature_meet_the_op():
+    def product_of_a_slice(focus, index):
+        text = draw_case(Draw.seeded(8, index), Options(only=("matmul", "f32", "function")), focus).text
+        return any(f"ins({name}," in text for name in re.findall(r"(%\w+) = tensor.extract_slice", text))
+
+    assert sum(product_of_a_slice(Focus(Feature.SLICES), index) for index in range(30)) > 20
+    assert sum(product_of_a_slice(BROAD, index) for index in range(30)) < 15
+
+
+def test_a_focus_is_followed_by_the_op_that_it_names():
+    masked = Focus(Feature.INDEX, ("matmul",), ("generic",))
+    cases = [draw_case(Draw.seeded(9, index), Options(), masked) for index in range(30)]
+    assert sum(case.families == ("matmul", "generic") and "linalg.index" in case.text for case in cases) > 5
+
+
+def test_every_focus_names_families_that_exist():
+    drawn = {draw_focus(Draw.seeded(0, index)) for index in range(2000)}
+    assert len(drawn) > 15
+    assert {name for focus in drawn for name in (*focus.first, *focus.second)} <= FAMILIES.keys()
+
+
 def test_a_case_depends_only_on_its_seed_and_index(cases, tmp_path):
     script = (
         "from refinterp_fuzz.generate import generate_case\n"
@@ -122,7 +144,7 @@ def test_only_a_form(name, form):
 
 @pytest.mark.parametrize("family", ["tosa", "generic", "sort", "argmax"])
 def test_special_values_are_neither_ordered_nor_made_integers(family, monkeypatch):
-    monkeypatch.setattr(compose, "draw_features", lambda _: Feature.SPECIAL_VALUES | Feature.MIXED_TYPES)
+    monkeypatch.setattr(compose, "draw_features", lambda *_: Feature.SPECIAL_VALUES | Feature.MIXED_TYPES)
     for index in range(25):
         case = generate_case(6, index, Options(only=(family, "f32", "i32")))
         assert_defined(case)
@@ -181,4 +203,4 @@ def test_importing_the_package_loads_nothing_heavy():
 
 
 def test_an_attention_is_drawn_over_values_whose_mean_overflows():
-    assert "iree_linalg_ext.attention" in generate_case(20270103, 353, Options(extreme=True)).text
+    assert "iree_linalg_ext.attention" in draw_case(Draw.seeded(20270103, 353), Options(extreme=True)).text
