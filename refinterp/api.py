@@ -57,11 +57,8 @@ class _Opened:
         return self._bound(bind_inputs, (self.case.inputs or ()) if given is None else given, "inputs")
 
     def expected(self, given: Values | None, inputs: Values | None) -> Expected:
-        """A case's own results are for its own inputs."""
         if given is None:
-            return (
-                self.case.expected if inputs is None and (self.case.inputs or not self.entry.inputs) else None
-            )
+            return self.case.expected_for(self.entry, other_inputs=inputs is not None)
         return Path(given) if isinstance(given, str | os.PathLike) else given
 
     def outputs(self, given: Values | None) -> _Bound:

@@ -186,7 +186,7 @@ def _first_failure(case: Case, spec: str, limits: Limits, arguments: _Arguments)
     entries = shared.chosen_entries(program, case, arguments.function, arrays=arrays)
     for entry in entries:
         inputs = shared.given_inputs(entry, inputs_path, arguments.input_texts, arguments.settings)
-        own = case.expected if case.inputs and inputs_path == case.inputs else None
+        own = case.expected_for(entry, other_inputs=bool(arguments.inputs_path or arguments.input_texts))
         made = subject(entry, inputs, arguments.seed, arguments.settings, arguments.expected or own)
         shared.notes(made.notes)
         try:

@@ -50,6 +50,10 @@ class Case:
     def files(self) -> tuple[Path | None, ...]:
         return self.program, self.inputs, self.expected, self.actual
 
+    def expected_for(self, entry: Entry, *, other_inputs: bool) -> Path | None:
+        """Its results are for its own inputs, and not for others that are given or made up."""
+        return self.expected if not other_inputs and (self.inputs or not entry.inputs) else None
+
     @property
     def summary(self) -> str:
         return self.meta.get("summary") or ""

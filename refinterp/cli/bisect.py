@@ -61,7 +61,7 @@ def command(
     inputs = options.given_inputs(
         entry, options.inputs_file(case, inputs_path, input_texts), input_texts, settings
     )
-    own = case.expected if case.inputs and not (inputs_path or input_texts) else None
+    own = case.expected_for(entry, other_inputs=bool(inputs_path or input_texts))
     found = subject(entry, inputs, seed, settings, expected or own)
     options.notes(found.notes)
     gives_none = case.meta.get("verdict") in (Verdict.CRASH, Verdict.COMPILE_ERROR, Verdict.TIMEOUT)

@@ -90,7 +90,7 @@ def command(
         program = load_to_compile(case.program if case.program.is_file() else contents, resources=resources)
         options.notes(program.notes)
         entry = program.entry(function)
-        own = case.expected if case.inputs and not (inputs_path or input_texts) else None
+        own = case.expected_for(entry, other_inputs=bool(inputs_path or input_texts))
         found = subject(entry, inputs_for(entry), seed, settings, own)
         options.notes(found.notes)
         blame = blame_plan(prepare(found.request, backend.accuracy, settings=settings), backend, every=every)

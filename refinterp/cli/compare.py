@@ -74,7 +74,9 @@ def command(
                 ),
             )
     entry, inputs = options.load_call(case, function, resources, inputs_path, input_texts, settings)
-    entry = answered(entry, inputs, expected or (None if inputs_path or input_texts else case.expected))
+    entry = answered(
+        entry, inputs, expected or case.expected_for(entry, other_inputs=bool(inputs_path or input_texts))
+    )
     actual = _read_outputs(entry, outputs or (str(_own_outputs(case)),), options.array_limit(settings))
     check, accuracy = judge_outputs(
         entry, inputs, actual, spec or case.backend_without_toolchain, flags or case.flags_as_stored, settings

@@ -82,6 +82,7 @@ def command(
     """
     case = read_case(path)
     path, function, flags = case.program, function or case.function, flags or case.flags
+    other_inputs = bool(inputs_path or input_texts)
     inputs_path = options.inputs_file(case, inputs_path, input_texts)
     limits = replace(LIMITS, seconds=timeout or LIMITS.seconds)
     backend = resolve(case.spec(spec), flags=flags, device=device, limits=limits)
@@ -105,7 +106,8 @@ def command(
         search = Search(
             backend, flags, out, write_all, settings, _progress, lambda step: _print_row(step, as_json)
         )
-        entry = answered(model.entry, inputs, expected)
+        own = case.expected_for(model.entry, other_inputs=other_inputs)
+        entry = answered(model.entry, inputs, expected or own)
         result = locate(observer, build, ModelCall(entry, inputs, model.parameter_flags), search)
     options.notes(result.notes)
     result = replace(result, notes=(*model.notes, *result.notes))

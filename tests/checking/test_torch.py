@@ -70,6 +70,7 @@ def test_a_kept_failure_holds_the_model_and_pytorchs_answer_and_locate_ends_at_t
     assert "torch.aten.mul" in (kept / "dispatch.mlir").read_text()
     assert np.load(kept / "expected.npz")["result0"].tolist() == X.tolist()
     assert report("locate", *given, "--out", "out", status=1)["ending"] == "importer"
+    assert report("locate", kept, "--out", "again", status=1)["ending"] == "importer"
 
 
 def test_an_argument_that_is_updated_in_place_is_read_back_and_judged():

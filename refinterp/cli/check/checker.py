@@ -97,11 +97,9 @@ class Checker:
     ) -> Iterator[_Task]:
         arguments, settings = self._arguments, self._settings
         flags = arguments.flags or case.flags
-        inputs = options.given_inputs(entry, arguments.inputs_path, arguments.input_texts, settings)
-        own_inputs = inputs is None and case.inputs is not None
-        if own_inputs:
-            inputs = options.given_inputs(entry, case.inputs, (), settings)
-        expected = arguments.expected or (case.expected if own_inputs or not entry.inputs else None)
+        path, texts = arguments.inputs_path, arguments.input_texts
+        inputs = options.given_inputs(entry, options.inputs_file(case, path, texts), texts, settings)
+        expected = arguments.expected or case.expected_for(entry, other_inputs=bool(path or texts))
         found = subject(entry, inputs, arguments.seed, settings, expected)
         plans: dict[str, Plan] = {}
         for spec in specs:
