@@ -47,6 +47,25 @@ def test_an_op_agrees_with_another_implementation(op, operands, options):
     holds(model, inputs, other(model, inputs), 2e-2 if options.get("accuracy_level") else 1e-4)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.parametrize(
+    ("op", "rows", "expected"),
+    [
+        ("Softplus", [[1000, -1000], [12, 1]], lambda x: np.logaddexp(x, 0)),
+        ("ReduceLogSumExp", [[1000, 1000], [1000, 999]], lambda x: np.logaddexp.reduce(x, None)),
+        ("ReduceLogSumExp", [[-1000, -1001]], lambda x: np.logaddexp.reduce(x, None)),
+        ("ReduceLogSumExp", [[-np.inf, -np.inf]], lambda x: -np.inf),
+    ],
+)
+def test_an_exponential_on_the_way_does_not_overflow(op, rows, expected, dtype):
+    model, inputs = models.one_node(op, [np.array(rows, dtype)])
+    right = np.array(expected(np.array(rows, float)), dtype, ndmin=2)
+    program = models.program_of(models.with_output_types(model, [right]))
+    np.testing.assert_allclose(refinterp.run(program, inputs)[0], right, rtol=1e-3)
+    assert refinterp.compare(program, inputs, [right]).verdict.passed
+    assert not refinterp.compare(program, inputs, [np.nan_to_num(right, neginf=-9) * 2]).verdict.passed
+
+
 def test_a_quantized_softmax_agrees_with_onnxruntime():
     scales = np.float32(0.03), np.uint8(9), np.float32(1 / 256), np.uint8(0)
     model, inputs = models.one_node("com.microsoft.QLinearSoftmax", [u8(3, 4, 5), *scales], axis=1)

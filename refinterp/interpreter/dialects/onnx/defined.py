@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from refinterp.errors import InputError
 from refinterp.interpreter import floats
 from refinterp.interpreter.admission import admit
 from refinterp.interpreter.context import current
+from refinterp.interpreter.dialects.onnx.arithmetic import add, or_else, subtract
 from refinterp.interpreter.dialects.onnx.layout import flatten
-from refinterp.interpreter.dialects.onnx.operators import axis_in, node, operator
+from refinterp.interpreter.dialects.onnx.operators import Given, axes_in, axis_in, node, operator
 from refinterp.interpreter.evaluator import Frame
-from refinterp.interpreter.selection import either
+from refinterp.interpreter.numbers import is_float, number
+from refinterp.interpreter.selection import either, where
 from refinterp.interpreter.tensor import Tensor
 from refinterp.ir.types import ShapedType
 
@@ -48,8 +52,8 @@ DEFINED = {
     "ai.onnx.preview.FlexAttention": "scale softmax_precision",
     **dict.fromkeys(("Celu", "Elu", "LeakyRelu", "SwiGLU", "Swish", "ThresholdedRelu"), "alpha"),
     **dict.fromkeys(("DynamicQuantizeLinear", "GreaterOrEqual", "LessOrEqual", "HardSwish", "Mish"), ""),
-    **dict.fromkeys(("PRelu", "Relu", "Softplus", "Softsign", "Call"), ""),
-    **{f"Reduce{name}": _REDUCES for name in ("L1", "L2", "LogSum", "LogSumExp", "SumSquare")},
+    **dict.fromkeys(("PRelu", "Relu", "Softsign", "Call"), ""),
+    **{f"Reduce{name}": _REDUCES for name in ("L1", "L2", "LogSum", "SumSquare")},
 }
 
 
@@ -91,3 +95,31 @@ def softmax(frame: Frame, x: Tensor, *, axis: int) -> list[Tensor]:
         else x
     )
     return [by_definition(frame, rows)[0].reshape(x.shape)]
+
+
+@operator("Softplus")
+def softplus(frame: Frame, x: Tensor) -> Tensor:
+    """Where the definition's `Exp` overflows, the value is that of x + softplus(-x)."""
+    y: Tensor = by_definition(frame, x)[0]
+    if not (overflows := np.isinf(y.data) & np.isfinite(x.data)).any():
+        return y
+    mirrored = add(x, by_definition(frame, subtract(number(x.type, 0), x))[0])
+    return where(overflows, or_else(mirrored, lambda: y), y)
+
+
+@operator("ReduceLogSumExp")
+def log_sum_exp(
+    frame: Frame, x: Tensor, axes: Given | None = None, *, keepdims: int, noop_with_empty_axes: int = 0
+) -> Tensor:
+    """The greatest term is taken out first, or the definition's `Exp` would overflow or vanish."""
+
+    def defined(terms: Tensor) -> Tensor:
+        return by_definition(frame, terms, *[axes] * isinstance(axes, Tensor))[0]  # type: ignore[no-any-return]
+
+    if not is_float(x) or not x.size:
+        return defined(x)
+    chosen = [] if axes is None else axes_in(len(x.shape), axes)
+    greatest = x.data.max(tuple(chosen) if chosen or noop_with_empty_axes else None, keepdims=True)
+    shift = Tensor(x.type, np.where(np.isfinite(greatest), greatest, np.zeros_like(greatest)))
+    rest = defined(subtract(x, shift))
+    return or_else(add(rest, shift.reshape(rest.shape)), lambda: defined(x))
