@@ -148,3 +148,14 @@ def test_a_node_that_has_no_meaning_here_is_refused_by_name(op, operands, option
     model.graph.output[0].type.tensor_type.elem_type = onnx.TensorProto.FLOAT
     with pytest.raises(refinterp.InputError, match=message):
         refinterp.run(models.program_of(model), inputs)
+
+
+@pytest.mark.parametrize(("op", "fitting"), [("ReduceSum", 7), ("ReduceProd", 12)])
+def test_a_reduction_of_integers_that_overflows_may_saturate(op, fitting):
+    x = np.array([[2**30, 2**30 + 1], [3, 4]], np.int32)
+    model, inputs = models.one_node(op, [x], axes=[1], keepdims=0, opset=11)
+    theirs = models.by_onnxruntime(model, inputs)
+    assert theirs[0].tolist() == [2**31 - 1, fitting]
+    program = models.program_of(models.with_output_types(model, theirs))
+    assert not refinterp.compare(program, inputs, theirs).verdict.failed
+    assert refinterp.compare(program, inputs, [theirs[0] - 1]).verdict.failed

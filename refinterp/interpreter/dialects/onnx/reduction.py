@@ -35,6 +35,7 @@ from refinterp.interpreter.numbers import is_float, number, reading_of, unspecif
 from refinterp.interpreter.reductions import accumulator, reduce
 from refinterp.interpreter.selection import either
 from refinterp.interpreter.tensor import Tensor, concatenate
+from refinterp.ir.types import Array
 
 
 def _identity(name: str, x: Tensor) -> Tensor:
@@ -50,9 +51,24 @@ def reduced(name: str, x: Tensor, axes: Ints) -> Tensor:
     if name == "mean":
         return in_float32(lambda x: _mean(reduced("add", x, axes), math.prod(x.shape[n] for n in axes)), x)
     if name in ("add", "mul") or not x.size:
-        return reduce(combining(name, x), _identity(name, x), x, axes)
+        total = reduce(combining(name, x), _identity(name, x), x, axes)
+        return (
+            unspecified(_may_overflow(name, x, axes), total)
+            if x.size and x.data.dtype.kind in "iu"
+            else total
+        )
     first = x[tuple(slice(1) if axis in axes else slice(None) for axis in range(len(x.shape)))]
     return nan_is_open(reduce(combining(name, x), first, x, axes))
+
+
+def _may_overflow(name: str, x: Tensor, axes: Ints) -> Array:
+    """In some order of the terms. ONNX does not say what comes of that, and ONNX Runtime saturates."""
+    terms, limits, over = x.data.astype(np.float64), np.iinfo(x.data.dtype), tuple(axes)
+    with np.errstate(over="ignore"):
+        if name == "mul":
+            return np.asarray(np.maximum(np.abs(terms), 1).prod(over, keepdims=True) > limits.max)
+    gains, losses = (part(terms, 0).sum(over, keepdims=True) for part in (np.maximum, np.minimum))
+    return np.asarray((gains >= limits.max + 1.0) | (losses < limits.min))
 
 
 def _mean(total: Tensor, count: int) -> Tensor:
