@@ -16,6 +16,7 @@ import numpy as np
 from refinterp.backends.base import Call, Ground, Job, Outcome
 from refinterp.backends.diagnostics import died, tidy
 from refinterp.backends.folders import scratch
+from refinterp.backends.forked import run_forked
 from refinterp.backends.machine import require_sound, require_space
 from refinterp.backends.process import Finished, Limits, run
 from refinterp.errors import InputError
@@ -53,6 +54,7 @@ class OnnxScript:
     limits: Limits
     python: Path = Path(sys.executable)
     environment: Mapping[str, str] = field(default_factory=dict)
+    imports: tuple[str, ...] = ()  # what the script spends its start on
     takes_onnx = True
 
     def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
@@ -80,11 +82,16 @@ class OnnxScript:
                 place.mkdir()
                 for index, array in enumerate(call.inputs):
                     np.save(place / f"input{index}.npy", array)
-            finished = run([self.python, self.script, folder, *self.words], self.limits, env=self.environment)
+            finished = self._call([self.script, folder, *self.words])
             failure = None if finished.ok else self._failure(finished, folder)
             outcomes = [self._outputs(job.entry, place) for place in places]
         lost = failure or Outcome(verdict=Verdict.CRASH, message=f"{self.tool} gave too few outputs")
         return [outcome or lost for outcome in outcomes]
+
+    def _call(self, command: Sequence[str | Path]) -> Finished:
+        if self.imports and self.python == Path(sys.executable) and not self.environment:
+            return run_forked(command, self.imports, self.limits)
+        return run([self.python, *command], self.limits, env=self.environment)
 
     def _outputs(self, entry: Entry, place: Path) -> Outcome | None:
         try:

@@ -31,4 +31,5 @@ def create(choice: Choice) -> OnnxScript:
         (choice.preset or _LEVELS[0],),
         choice.limits,
         python,
+        imports=("onnxruntime",),
     )

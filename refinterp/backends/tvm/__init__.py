@@ -33,6 +33,7 @@ def create(choice: Choice) -> OnnxScript:
         (target, choice.device or "0"),
         choice.limits,
         *_installation(choice.toolchain),
+        imports=("tvm.relax.frontend.onnx",),
     )
 
 

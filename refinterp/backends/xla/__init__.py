@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.util import find_spec
 
 import numpy as np
@@ -72,6 +73,7 @@ class _Xla(Isolated):
         return self.execute([Job(load(_DOUBLING).entry(), (call,))])[0][0]
 
 
+@lru_cache(maxsize=4)  # its worker takes seconds to import JAX, and a campaign asks again for each batch
 def create(choice: Choice) -> Isolated:
     choice.require_preset([])
     if choice.toolchain or choice.device:
