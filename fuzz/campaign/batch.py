@@ -9,7 +9,7 @@ from refinterp.checking import Check, Plan, Request, execute, prepare
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
 
-from ..generate import GeneratedCase, generate_case
+from ..generate import GeneratedCase, Options, generate_case
 from ..reduce import signature_of
 from .faults import FatalError, fault_of, require_space
 from .records import NOT_TRIED, Hit, Machine, Series, Tally
@@ -22,8 +22,8 @@ def backend_of(spec: str, flags: tuple[str, ...], machine: Machine) -> Backend:
         raise FatalError(str(error)) from error
 
 
-def case_of(series: Series, index: int, settings: Settings) -> GeneratedCase:
-    return generate_case(series.seed, index, replace(series.options, settings=settings))
+def case_of(series: Series, index: int, spec: str, settings: Settings) -> GeneratedCase:
+    return generate_case(series.seed, index, replace(series.options.read_by(spec), settings=settings))
 
 
 @dataclass(frozen=True)
@@ -35,19 +35,27 @@ class Batch:
     indices: range
 
     def run(self) -> Tally:
-        tally, cases = Tally(), {}
+        tally = Tally()
+        readers: dict[Options, list[str]] = {}  # the backends that take the same programs
+        for spec in self.series.specs:
+            readers.setdefault(self.series.options.read_by(spec), []).append(spec)
+        for specs in readers.values():
+            self._run_on(specs, tally)
+        return tally
+
+    def _run_on(self, specs: list[str], tally: Tally) -> None:
+        cases = {}
         for index in self.indices:
             with self._isolated(index, tally):
-                cases[index] = case_of(self.series, index, self.machine.settings)
+                cases[index] = case_of(self.series, index, specs[0], self.machine.settings)
         plans: dict[str, dict[int, Plan]] = {}  # by accuracy table, which backends share
-        for spec in self.series.specs:
+        for spec in specs:
             backend = backend_of(spec, self.series.flags, self.machine)
             if backend.accuracy not in plans:
                 plans[backend.accuracy] = dict(self._plans(cases, backend.accuracy, tally))
             for index, check in self._checks(plans[backend.accuracy], backend, tally).items():
                 with self._isolated(index, tally):
                     _count(tally, index, cases[index], check)
-        return tally
 
     @contextmanager
     def _isolated(self, index: int, tally: Tally) -> Iterator[None]:

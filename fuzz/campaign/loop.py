@@ -160,7 +160,7 @@ class Campaign:
         subject, store = task.subject, self._store
         source: Generated | Saved
         if isinstance(subject, Queued):
-            source = Generated(store.series(subject.series), subject.hit.index)
+            source = Generated(store.series(subject.series), subject.hit.index, subject.hit.signature.backend)
             spec, flags = subject.hit.signature.backend, source.series.flags
             meta = {"seed": source.series.seed, "index": source.index}
         else:

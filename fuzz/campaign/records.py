@@ -31,6 +31,10 @@ class Series:
     flags: tuple[str, ...] = ()
     options: Options = field(default_factory=Options)
 
+    def __post_init__(self) -> None:
+        for spec in self.specs:
+            self.options.read_by(spec)  # refuses a backend that would get no program
+
     def require_allowed(self, source: object, spec: str | None, flags: Sequence[str]) -> None:
         """Refuses a stored backend or flag, unless it is harmless or this series' command line has it too."""
         others = [flag for flag in joined(flags) if flag not in joined(self.flags)]

@@ -47,9 +47,10 @@ class Generated:
 
     series: Series
     index: int
+    spec: str
 
     def open(self, settings: Settings) -> tuple[Entry, tuple[tuple[Array, ...], ...], tuple[str, ...]]:
-        case = case_of(self.series, self.index, settings)
+        case = case_of(self.series, self.index, self.spec, settings)
         return case.entry, case.input_sets, self.series.flags
 
 

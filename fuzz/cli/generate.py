@@ -23,7 +23,7 @@ only_option = click.option(
     multiple=True,
     metavar="NAME[,NAME]",
     callback=_split_names,
-    help="Keep to these families, element types or forms, such as conv, f16 or dispatch. Repeatable.",
+    help="Keep to these families, element types or forms, such as conv, f16 or onnx. Repeatable.",
 )
 corpus_option = click.option(
     "--corpus",
@@ -74,7 +74,8 @@ def command(
             "index": index,
             "families": case.families,
         }
-        write_case(folder, case.text, case.input_sets[0], expected=case.expected, meta=meta)
+        program = case.entry if case.entry.onnx else case.text
+        write_case(folder, program, case.input_sets[0], expected=case.expected, meta=meta)
         families.update(case.families)
     if as_json:
         shared.print_json(

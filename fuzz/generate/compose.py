@@ -6,7 +6,7 @@ import numpy as np
 
 from refinterp.errors import InputError
 from refinterp.ir import load
-from refinterp.ir.program import Entry, Form
+from refinterp.ir.program import Entry, Form, Program
 from refinterp.ir.types import Array, ShapedType
 
 from .corpus import mutate
@@ -15,6 +15,7 @@ from .family import Family
 from .features import Feature, draw_features
 from .focus import BROAD, Focus, draw_focus
 from .graph import Graph, UndefinedError, defined_results
+from .graphs import draw_model
 from .options import CORPUS, Options
 from .printing import Listing
 from .statements import TensorRef
@@ -36,11 +37,16 @@ _ATTEMPTS_TO_INFORM = 3
 class GeneratedCase:
     """A valid program, with inputs on which it is defined."""
 
-    text: str
+    text: str  # of an ONNX model, a listing for people to read. `entry.onnx` is the model
     entry: Entry
     input_sets: tuple[tuple[Array, ...], ...]  # each is complete: one native array for each of `entry.inputs`
     families: tuple[str, ...]  # in the order of their first use
     expected: tuple[Array, ...]  # the reference's results for the first input set
+
+    @property
+    def program(self) -> Program:
+        """What `refinterp.check` takes, in every form."""
+        return Program(self.entry.function.location.file, (self.entry,))
 
     @property
     def form(self) -> Form:
@@ -64,6 +70,12 @@ def generate_case(seed: int, index: int, options: Options = Options()) -> Genera
 
 def draw_case(draw: Draw, options: Options, focus: Focus = BROAD) -> GeneratedCase:
     """Bodies steer round what is undefined or dull op by op. What still slips through is drawn again."""
+    if options.dialects and (not (options.starts or options.mutates) or draw.chance(0.5)):
+        model, families = draw_model(
+            draw, draw.choice(options.dialects), options.settings, extreme=options.extreme
+        )
+        expected = defined_results(model.entry, model.input_sets[0], options.settings)
+        return GeneratedCase(model.text, model.entry, model.input_sets, families, expected)
     reason = ""
     for attempt in range(_ATTEMPTS):
         try:

@@ -1,9 +1,10 @@
 """What a caller can ask of the generator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
+from refinterp.backends.choice import Choice
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
 from refinterp.ir.program import Form
@@ -13,6 +14,7 @@ from refinterp.oracle.reference import DEFAULT_SETTINGS
 from .elements import WEIGHTS, Category, kind_of
 from .families import FAMILIES
 from .family import Family
+from .graphs import DIALECTS, READERS, Dialect, dialect_named
 
 CORPUS = "corpus"
 _FORMS = {"function": Form.FUNCTION, "dispatch": Form.FLOW}
@@ -29,21 +31,53 @@ class Options:
     settings: Settings = DEFAULT_SETTINGS  # a case that is past its limits is refused, and not drawn again
 
     def __post_init__(self) -> None:
-        if unknown := [name for name in self.only if name not in (*FAMILIES, CORPUS, *_TYPES, *_FORMS)]:
-            raise InputError(
-                f"--only {unknown[0]!r} is not a family ({', '.join([*FAMILIES, CORPUS])}), "
-                f"a type ({', '.join(_TYPES)}) or a form ({', '.join(_FORMS)})"
-            )
+        if unknown := [name for name in self._named_families if name not in (*FAMILIES, CORPUS)]:
+            others = (family.name for name in DIALECTS for family in dialect_named(name).families)
+            families = dict.fromkeys([*FAMILIES, *others, CORPUS])
+            if unknown := [name for name in unknown if name not in families]:
+                raise InputError(
+                    f"--only {unknown[0]!r} is not a family ({', '.join(families)}), "
+                    f"a type ({', '.join(_TYPES)}) or a form ({', '.join([*_FORMS, *DIALECTS])})"
+                )
         if CORPUS in self.only and not self.corpus:
             raise InputError("--only corpus needs programs to mutate: give --corpus DIR")
-        if not self.palette or not (self.mutates or self.starts):
+        if not self.palette or not (self.mutates or self.starts or self.dialects):
             raise InputError(
                 f"--only {','.join(self.only)} leaves nothing: no such op has that type and form"
             )
 
     @property
+    def _named_forms(self) -> list[str]:
+        return [name for name in self.only if name in (*_FORMS, *DIALECTS)]
+
+    @property
+    def _named_families(self) -> list[str]:
+        return [name for name in self.only if name not in (*_TYPES, *_FORMS, *DIALECTS)]
+
+    @property
     def _forms(self) -> list[Form]:
-        return [form for name, form in _FORMS.items() if name in self.only] or list(_FORMS.values())
+        return [form for name, form in _FORMS.items() if name in self.only or not self._named_forms]
+
+    @cached_property
+    def dialects(self) -> list[Dialect]:
+        """Those of graphs. Unless a form is named, they are drawn only for what no other form has."""
+        wanted = set(self._named_families) - {CORPUS}
+        is_needed = not self._named_forms and not (
+            FAMILIES.keys() >= wanted and (self.starts or self.mutates)
+        )
+        named = (dialect_named(name) for name in DIALECTS if name in self.only or is_needed)
+        narrowed = (one.narrowed(self._named_families, self.palette, extreme=self.extreme) for one in named)
+        return [dialect for dialect in narrowed if dialect.starts]
+
+    def read_by(self, spec: str) -> "Options":
+        """These options, kept to the programs that a backend takes."""
+        if (dialect := READERS.get(Choice.parse(spec).name)) is None:
+            return self
+        if self._named_forms and dialect not in self.only:
+            raise InputError(
+                f"{spec} takes only the form {dialect}, and --only {','.join(self.only)} leaves that out"
+            )
+        return replace(self, only=(*(name for name in self.only if name not in self._named_forms), dialect))
 
     @cached_property
     def palette(self) -> dict[ElementType, float]:
@@ -54,13 +88,13 @@ class Options:
     @property
     def families(self) -> list[Family]:
         named = [family for name, family in FAMILIES.items() if name in self.only]
-        allowed = named if named or CORPUS in self.only else FAMILIES.values()
+        allowed = named if self._named_families else FAMILIES.values()
         # An order among NaNs, or among values that may overflow, is not one answer.
         return [family for family in allowed if not (self.extreme and family.exact)]
 
     @property
     def mutates(self) -> bool:
-        return bool(self.corpus) and (CORPUS in self.only or FAMILIES.keys().isdisjoint(self.only))
+        return bool(self.corpus and self._forms) and (CORPUS in self.only or not self._named_families)
 
     @cached_property
     def starts(self) -> dict[Form, dict[ElementType, list[Family]]]:
