@@ -55,6 +55,7 @@ class OnnxScript:
     python: Path = Path(sys.executable)
     environment: Mapping[str, str] = field(default_factory=dict)
     imports: tuple[str, ...] = ()  # what the script spends its start on
+    doubt: str = ""  # why wrong outputs would prove nothing against the compiler
     takes_onnx = True
 
     def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
@@ -102,7 +103,7 @@ class OnnxScript:
             if array.dtype != element_of(port.type).dtype:
                 message = f"{port.name} is of {array.dtype}, and must be of {element_of(port.type).dtype}"
                 return Outcome(verdict=Verdict.MISMATCH, message=message)
-        return Outcome(outputs=tuple(arrays))
+        return Outcome(outputs=tuple(arrays), doubt=self.doubt)
 
     def _failure(self, finished: Finished, folder: Path) -> Outcome:
         message = tidy(finished.output, folder)

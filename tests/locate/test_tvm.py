@@ -5,8 +5,11 @@ import sys
 
 import numpy as np
 import onnx
+import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+from refinterp.backends import resolve
+from refinterp.backends.iree.runner import NO_DEVICE
 from refinterp.backends.probe import Status, probe
 from tests.locate.models import located, run, verdicts
 
@@ -99,3 +102,13 @@ def test_backends_says_how_to_get_tvm_with_vulkan():
     found = probe("tvm:vulkan")
     assert found.status is Status.MISSING
     assert "USE_VULKAN=ON" in found.detail
+
+
+def test_tvm_gets_the_vulkan_driver_that_iree_gets():
+    """An old Mesa stops a loop after 65,535 rounds, which would pass for a fault of TVM's."""
+    theirs = resolve("vulkan")
+    if theirs.device == NO_DEVICE:
+        pytest.skip("there is no Vulkan device")
+    ours = resolve("tvm:vulkan")
+    assert theirs.device.startswith(ours.device.removesuffix(", for ONNX models"))
+    assert ours.environment == dict(theirs.runner.environment)

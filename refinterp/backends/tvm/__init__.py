@@ -1,6 +1,7 @@
 """Apache TVM. It takes ONNX models and no MLIR. `worker` is its process."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from refinterp.backends.choice import Choice
@@ -13,6 +14,7 @@ _REMEDIES = {
     "llvm": "run: pip install apache-tvm",
     "vulkan": "build TVM with USE_VULKAN=ON, and name its source folder: tvm:vulkan@FOLDER",
 }
+_OLD_MESA = "Mesa before 26.2 runs some loops wrongly; a later Mesa can judge it"
 
 
 def create(choice: Choice) -> OnnxScript:
@@ -22,7 +24,7 @@ def create(choice: Choice) -> OnnxScript:
     if choice.device is not None and not choice.device.isdecimal():
         raise InputError(f"TVM's devices go by number, and {choice.device!r} is not one")
     target = choice.preset or "llvm"
-    return OnnxScript(
+    backend = OnnxScript(
         choice.spec,
         _ACCURACY[target],
         "TVM",
@@ -34,6 +36,31 @@ def create(choice: Choice) -> OnnxScript:
         choice.limits,
         *_installation(choice.toolchain),
         imports=("tvm.relax.frontend.onnx",),
+    )
+    return (
+        _on_a_sound_driver(backend, int(choice.device or 0))
+        if target == "vulkan" and choice.runs
+        else backend
+    )
+
+
+def _on_a_sound_driver(backend: OnnxScript, number: int) -> OnnxScript:
+    """As for `vulkan`, a recent Mesa runs in the place of an old one, whose faults would be laid on TVM."""
+    from refinterp.backends.iree.toolchains import find_toolchain
+    from refinterp.backends.iree.vulkan.devices import find_devices, successor
+
+    toolchain = find_toolchain(None)
+    devices = find_devices(toolchain, any_version=True)  # TVM numbers them in this order too
+    if number >= len(devices):
+        return backend
+    device = devices[number]
+    if recent := successor(device, toolchain):
+        device, backend = recent, replace(backend, words=("vulkan", "0"))
+    return replace(
+        backend,
+        device=f"{device.name}, for ONNX models",
+        environment={**backend.environment, **dict(device.environment)},
+        doubt=_OLD_MESA if device.is_old_mesa else "",
     )
 
 

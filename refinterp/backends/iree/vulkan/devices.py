@@ -38,13 +38,17 @@ class VulkanDevice:
 
 
 @cache
-def find_devices(toolchain: Toolchain, manifest: Path | None = None) -> tuple[VulkanDevice, ...]:
+def find_devices(
+    toolchain: Toolchain, manifest: Path | None = None, *, any_version: bool = False
+) -> tuple[VulkanDevice, ...]:
     """The devices with Vulkan 1.3, GPUs before software: this machine's, or those of one driver."""
     environment = {"VK_ICD_FILENAMES": str(manifest)} if manifest else {}
     script = Path(__file__).with_name("query.py")
     query = run([sys.executable, "-I", "-S", script], _PROBE_LIMITS, env=environment)
     answer = re.search(r"^devices: (.*)", query.output, re.MULTILINE)
-    described = [found for found in (json.loads(answer[1]) if answer else ()) if found["recent"]]
+    described = [
+        found for found in (json.loads(answer[1]) if answer else ()) if any_version or found["recent"]
+    ]
     described.sort(key=lambda found: _PREFERENCE.get(found["kind"], len(_PREFERENCE)))
     return tuple(
         VulkanDevice(
