@@ -1,7 +1,7 @@
 """Matrix products and convolutions of every layout, with their bounds, a tile at a time."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ from refinterp.interpreter.tensor import (
     derived,
     merge_poison,
 )
-from refinterp.ir.affine import AffineMap
+from refinterp.ir.affine import AffineMap, Expr
 from refinterp.ir.types import F64, Array, FloatType, IntType
 
 _PRODUCTS_A_STEP = 2**26
@@ -55,6 +55,29 @@ class Factor(NamedTuple):
         return Factor(self.dims, over)
 
 
+class Loops(NamedTuple):
+    """The loops of a sum of products, and where they read the two factors and write the result."""
+
+    maps: tuple[AffineMap, ...]
+    sizes: tuple[int, ...]
+
+    @classmethod
+    def of(cls, sizes: Sequence[int], *indices: Sequence[Expr]) -> "Loops":
+        return cls(tuple(AffineMap(len(sizes), 0, tuple(index)) for index in indices), tuple(sizes))
+
+    @classmethod
+    def labelled(cls, a: Tensor, b: Tensor, *labels: Sequence[Hashable]) -> "Loops":
+        """The factors and the result each have a label for every axis."""
+        loops = list(dict.fromkeys(label for n in (2, 0, 1) for label in labels[n]))
+        maps = tuple(AffineMap.selecting(len(loops), list(map(loops.index, group))) for group in labels)
+        return cls(maps, iteration.loop_sizes(maps[:2], [a.shape, b.shape]))
+
+    @property
+    def terms(self) -> int:
+        """Of each sum."""
+        return math.prod(size for loop, size in enumerate(self.sizes) if loop not in self.maps[2].used_dims)
+
+
 def contract(a: Tensor, b: Tensor, start: Tensor, maps: Sequence[AffineMap], sizes: Sequence[int]) -> Tensor:
     """`start` plus the sum of `a * b` over the loops that the last of the three maps lacks.
 
@@ -67,10 +90,7 @@ def contract(a: Tensor, b: Tensor, start: Tensor, maps: Sequence[AffineMap], siz
 
 def einsum(subscripts: str, a: Tensor, b: Tensor, start: Tensor) -> Tensor:
     """`contract` with its maps in numpy's notation: `"mk,kn->mn"`."""
-    labels = subscripts.replace("->", ",").split(",")
-    loops = list(dict.fromkeys(labels[2] + labels[0] + labels[1]))
-    maps = [AffineMap.selecting(len(loops), [loops.index(label) for label in group]) for group in labels]
-    return contract(a, b, start, maps, iteration.loop_sizes(maps[:2], [a.shape, b.shape]))
+    return contract(a, b, start, *Loops.labelled(a, b, *subscripts.replace("->", ",").split(",")))
 
 
 def sum_products(a: Array, b: Array, maps: Sequence[AffineMap], sizes: Sequence[int]) -> Array:

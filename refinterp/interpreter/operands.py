@@ -48,6 +48,11 @@ def mixed(static: Sequence[int], dynamic: Iterable[Tensor]) -> tuple[int, ...]:
     return tuple([next(remaining).item() if value == DYNAMIC else value for value in static])
 
 
+def sizes_in(x: Tensor) -> list[int]:
+    """The numbers in a tensor that holds a shape, or another list of sizes."""
+    return [int(size) for size in x.known("a size").reshape(-1)]
+
+
 def shape_with(type_: ShapedType, dynamic: Iterable[Tensor]) -> tuple[int, ...]:
     """The shape of a type whose `?` sizes are operands. It is refused if it is too large."""
     shape = mixed([DYNAMIC if size is None else size for size in type_.shape], dynamic)

@@ -262,11 +262,22 @@ def inserted(destination: Tensor, where: Any, source: Tensor) -> Tensor:
     return tidied(rearrange(insert, destination, source))
 
 
-def padded(source: Tensor, low: Sequence[int], high: Sequence[int], value: Tensor) -> Tensor:
-    shape = [sum(sizes) for sizes in zip(low, source.shape, high, strict=True)]
+def padded(
+    source: Tensor, low: Sequence[int], high: Sequence[int], value: Tensor, interior: Sequence[int] = ()
+) -> Tensor:
+    """A negative amount at an edge cuts elements off, after the `interior` ones have been put in."""
+    if not any((*low, *high, *interior)):
+        return source
+    shape, kept, places = [], [], []
+    for size, before, after, between in zip(source.shape, low, high, interior or [0] * len(low), strict=True):
+        step = between + 1
+        shape.append(before + max((size - 1) * step + 1, 0) + after)
+        first = max(-(before // step), 0)
+        stop = max(min(-((before - shape[-1]) // step), size), first)
+        kept.append(slice(first, stop))
+        places.append(slice(before + first * step, before + stop * step, step))
     current().reserve(shape, source.type)
-    inside = tuple(slice(start, start + size) for start, size in zip(low, source.shape, strict=True))
-    return inserted(value.broadcast_to(shape), inside, source)
+    return inserted(value.broadcast_to(shape), tuple(places), source[tuple(kept)])
 
 
 def tidied(tensor: Tensor) -> Tensor:

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from refinterp.interpreter.context import current
-from refinterp.interpreter.dialects.stablehlo.elements import sizes_in
 from refinterp.interpreter.dialects.tensor import dim
 from refinterp.interpreter.evaluator import Frame
+from refinterp.interpreter.operands import sizes_in
 from refinterp.interpreter.registry import defines, forwards
 from refinterp.interpreter.tensor import Tensor, index
 from refinterp.ir.nodes import Operation

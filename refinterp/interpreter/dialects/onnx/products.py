@@ -5,13 +5,12 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from refinterp.interpreter.contraction import contract
+from refinterp.interpreter.contraction import Loops, contract
 from refinterp.interpreter.dialects.onnx.arithmetic import add, converted, each, multiply
 from refinterp.interpreter.dialects.onnx.operators import moved, operator, require
 from refinterp.interpreter.dialects.onnx.reduction import reduced
 from refinterp.interpreter.numbers import is_float, number
 from refinterp.interpreter.tensor import Tensor
-from refinterp.ir.affine import AffineMap
 from refinterp.ir.types import F64
 
 Labels = Sequence[Hashable]
@@ -22,13 +21,12 @@ def _product(a: Tensor, a_labels: Labels, b: Tensor, b_labels: Labels, kept: Lab
     sizes = dict.fromkeys([*kept, *a_labels, *b_labels], 1)
     for label, size in zip([*a_labels, *b_labels], a.shape + b.shape, strict=True):
         (sizes[label],) = np.broadcast_shapes(sizes[label], size)
-    loops, factors, maps = list(sizes), [], []
-    for x, labels in ((a, a_labels), (b, b_labels)):
-        read = [label for label, size in zip(labels, x.shape, strict=True) if size == sizes[label]]
-        factors.append(x.reshape([sizes[label] for label in read]))
-        maps.append(AffineMap.selecting(len(loops), [loops.index(label) for label in read]))
-    maps.append(AffineMap.selecting(len(loops), range(len(kept))))
-    return contract(factors[0], factors[1], start, maps, list(sizes.values()))
+    a_read, b_read = (
+        [label for label, size in zip(labels, x.shape, strict=True) if size == sizes[label]]
+        for x, labels in ((a, a_labels), (b, b_labels))
+    )
+    a, b = (x.reshape([sizes[label] for label in read]) for x, read in ((a, a_read), (b, b_read)))
+    return contract(a, b, start, *Loops.labelled(a, b, a_read, b_read, kept))
 
 
 @operator("MatMul")

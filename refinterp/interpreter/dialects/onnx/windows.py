@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from refinterp.interpreter import floats, functions
+from refinterp.interpreter import floats, functions, windows
 from refinterp.interpreter.context import current
 from refinterp.interpreter.contraction import contract
 from refinterp.interpreter.dialects.onnx.arithmetic import (
@@ -17,14 +16,12 @@ from refinterp.interpreter.dialects.onnx.arithmetic import (
     converted,
     divide,
     each,
-    extreme,
     in_float32,
     multiply,
     nan_is_open,
     or_else,
 )
 from refinterp.interpreter.dialects.onnx.indexing import scatter
-from refinterp.interpreter.dialects.onnx.layout import pad
 from refinterp.interpreter.dialects.onnx.operators import (
     Ints,
     choice,
@@ -37,49 +34,11 @@ from refinterp.interpreter.dialects.onnx.operators import (
 from refinterp.interpreter.dialects.onnx.reduction import best_index, reduced
 from refinterp.interpreter.numbers import is_float, number, unspecified
 from refinterp.interpreter.selection import take
-from refinterp.interpreter.tensor import Tensor, inserted
-from refinterp.ir.affine import AffineMap, Binary, Dim, Expr
+from refinterp.interpreter.tensor import Tensor
+from refinterp.interpreter.windows import Slide
 from refinterp.ir.types import Array
 
 GEOMETRY = "auto_pad dilations kernel_shape pads strides"
-
-
-@dataclass(frozen=True)
-class Slide:
-    """One spatial axis."""
-
-    size: int  # of the input
-    kernel: int
-    stride: int = 1
-    dilation: int = 1
-    before: int = 0  # the padding
-    after: int = 0
-    ceil: bool = False  # whether a last window may reach past the padding
-
-    @property
-    def span(self) -> int:
-        return (self.kernel - 1) * self.dilation + 1
-
-    @property
-    def outputs(self) -> int:
-        travel = self.size + self.before + self.after - self.span
-        count = travel // self.stride + 1
-        if self.ceil and travel % self.stride and count * self.stride < self.size + self.before:
-            count += 1
-        require(count > 0 or not self.size, f"a kernel of {self.span} is larger than the padded input")
-        return max(count, 0)
-
-    def taps(self) -> Array:
-        """Where in the input each tap of each window lies."""
-        return (
-            np.arange(self.outputs)[:, None] * self.stride
-            + np.arange(self.kernel) * self.dilation
-            - self.before
-        )
-
-    def counts(self, *, with_padding: bool) -> Array:
-        low, high = (-self.before, self.size + self.after) if with_padding else (0, self.size)
-        return np.asarray(((self.taps() >= low) & (self.taps() < high)).sum(1))
 
 
 def slides_over(
@@ -116,33 +75,22 @@ def _shared(slide: Slide, total: int, auto_pad: str) -> Slide:
     return replace(slide, before=before, after=total - before)
 
 
-def _padded(x: Tensor, slides: Sequence[Slide], value: Tensor) -> Tensor:
-    """Up to the end of the last window."""
-    low = [s.before for s in slides]
-    high = [max((s.outputs - 1) * s.stride + s.span - s.size - s.before, 0) for s in slides]
-    return pad(x, [0, 0, *low, 0, 0, *high], value, mode="constant") if any(low + high) else x
+def _fitting(slides: list[Slide]) -> list[Slide]:
+    for s in slides:
+        require(s.outputs > 0 or not s.size, f"a kernel of {s.span} is larger than the padded input")
+    return slides
 
 
-def _convolve(x: Tensor, w: Tensor, bias: Tensor | None, slides: Sequence[Slide]) -> Tensor:
+def _convolve(x: Tensor, w: Tensor, bias: Tensor | None, slides: list[Slide]) -> Tensor:
     """`w` is [groups, outputs of a group, inputs of a group, ...]."""
-    groups, outputs, inputs = w.shape[:3]
+    (groups, outputs, inputs), zero = w.shape[:3], number(x.type, 0)
     require(x.shape[1] == groups * inputs, f"the input has {x.shape[1]} channels, and not {groups * inputs}")
-    count, zero = len(slides), number(x.type, 0)
-    loops = list(map(Dim, range(4 + 2 * count)))
-    (n, g, m, *places), (c, *taps) = loops[: 3 + count], loops[3 + count :]
-    sizes = [x.shape[0], groups, outputs, *(s.outputs for s in slides), inputs, *(s.kernel for s in slides)]
-    read = [
-        Binary("+", Binary("*", place, s.stride), Binary("*", tap, s.dilation))
-        for s, place, tap in zip(slides, places, taps, strict=True)
-    ]
-    indices: list[tuple[Expr, ...]] = [(n, g, c, *read), (g, m, c, *taps), (n, g, m, *places)]
-    maps = [AffineMap(len(loops), 0, index) for index in indices]
-    x = _padded(x, slides, zero)
-    start = zero if bias is None else bias.reshape((groups, outputs, *[1] * count))
-    y = contract(x.reshape((x.shape[0], groups, inputs, *x.shape[2:])), w, start, maps, sizes)
-    if is_float(x) and floats.tracking():  # products with padding may be skipped, and then make no NaN
-        finite = np.isfinite(floats.wide(w)).all(tuple(range(2, len(w.shape))))
-        y = unspecified(~finite.reshape((groups, outputs, *[1] * count)), y)
+    loops = windows.convolution(x.shape[0], groups, outputs, inputs, _fitting(slides), channels_last=False)
+    x, channels = windows.with_padding(x, slides, zero, 2), (groups, outputs, *[1] * len(slides))
+    start = zero if bias is None else bias.reshape(channels)
+    y = contract(x.reshape((x.shape[0], groups, inputs, *x.shape[2:])), w, start, *loops)
+    if is_float(x) and floats.tracking():
+        y = unspecified(windows.has_unbounded_weights(w).reshape(channels), y)
     return y.reshape((x.shape[0], groups * outputs, *y.shape[3:]))
 
 
@@ -181,38 +129,28 @@ def conv_transpose(
             total = spread - 1 + extra + slide.span - wanted
             slide = _shared(slide, total, auto_pad) if total >= 0 else replace(slide, before=0, after=total)
         before, after = slide.span - 1 - slide.before, slide.span - 1 - slide.after + extra
-        slides.append(Slide(spread, slide.kernel, 1, slide.dilation, before, after))
-    shape = (*x.shape[:2], *(slide.size for slide in slides))
-    current().reserve(shape, x.type)
-    x = inserted(
-        number(x.type, 0).broadcast_to(shape), (..., *(slice(None, None, s.stride) for s in stated)), x
-    )
+        slides.append(Slide(slide.size, slide.kernel, 1, slide.dilation, before, after, spread=slide.stride))
     w = w[(..., *[slice(None, None, -1)] * len(slides))].reshape((group, w.shape[0] // group, *w.shape[1:]))
     return _convolve(x, w.map(lambda plane: plane.swapaxes(1, 2)), bias, slides)
 
 
 def _pooling(x: Tensor, geometry: dict[str, Any]) -> list[Slide]:
-    slides = slides_over(x.shape[2:], **geometry)
+    slides = _fitting(slides_over(x.shape[2:], **geometry))
     current().reserve([*x.shape[:2], *(s.outputs for s in slides)], x.type)
     current().reserve([sum(s.outputs * s.kernel for s in slides)], int64(0).type)
     return slides
 
 
-def _counts(slides: Sequence[Slide], *, with_padding: bool = False) -> Array:
-    return np.asarray(reduce(np.multiply.outer, (s.counts(with_padding=with_padding) for s in slides)))
-
-
-def _window_sums(x: Tensor, slides: Sequence[Slide]) -> Tensor:
-    ones = number(x.type, 1).broadcast_to((1, 1, 1, *(s.kernel for s in slides)))
-    sums = _convolve(x.reshape((math.prod(x.shape[:2]), 1, *x.shape[2:])), ones, None, slides)
-    return sums.reshape((*x.shape[:2], *sums.shape[2:]))
+def _window_sums(x: Tensor, slides: Sequence[Slide], first: int = 2) -> Tensor:
+    loops, x, ones = windows.summing(x, slides, first)
+    return contract(x, ones, number(x.type, 0), *loops)
 
 
 @operator("AveragePool", reads=f"{GEOMETRY} ceil_mode")
 def average_pool(x: Tensor, *, count_include_pad: int = 0, **geometry: Any) -> Tensor:
     """What a last window reaches past the padding is not padding, and never counts."""
     slides = _pooling(x, geometry)
-    counts = _counts(slides, with_padding=bool(count_include_pad))
+    counts = windows.counts(slides, with_padding=bool(count_include_pad))
 
     def mean(counts: Array) -> Tensor:
         return in_float32(
@@ -230,24 +168,19 @@ def average_pool(x: Tensor, *, count_include_pad: int = 0, **geometry: Any) -> T
 @operator("MaxPool", reads=f"{GEOMETRY} ceil_mode")
 def max_pool(x: Tensor, *, storage_order: int = 0, **geometry: Any) -> list[Tensor]:
     slides = _pooling(x, geometry)
-    y = _padded(x, slides, extreme(x.type, greatest=False))
-    for axis, s in enumerate(slides, start=2):
-        current().step(s.kernel)
-        cuts = (slice(tap * s.dilation, None, s.stride) for tap in range(s.kernel))
-        before = (slice(None),) * axis
-        taps = [y[(*before, cut)][(*before, slice(s.outputs))] for cut in cuts]
-        y = each(lambda *taps: reduce(combining("max", x), taps), *taps)
+    y = windows.extremes(combining("max", x), x, slides, 2)
     results = [nan_is_open(y), *([_places_of_maxima(x, slides, storage_order)] if is_wanted(1) else [None])]
-    return [y and y.poison_where(_counts(slides) == 0, "the window holds only padding") for y in results]
+    return [
+        y and y.poison_where(windows.counts(slides) == 0, "the window holds only padding") for y in results
+    ]
 
 
 def _places_of_maxima(x: Tensor, slides: Sequence[Slide], storage_order: int) -> Tensor:
     """In the flattened input. The first of equals is the reference, and ONNX does not say which it is."""
     count, index = len(slides), []
     for axis, slide in enumerate(slides):
-        taps = slide.taps()
-        inside = (taps >= 0) & (taps < slide.size)
-        first = np.take_along_axis(taps, inside.argmax(1)[:, None], 1).clip(0, slide.size - 1)
+        taps = slide.starts()[:, None] + np.arange(slide.kernel) * slide.dilation
+        inside, first = (taps >= 0) & (taps < slide.size), slide.inside()[0][:, None].clip(0, slide.size - 1)
         shape = np.ones(2 * count, np.int64)
         shape[[axis, count + axis]] = taps.shape
         index.append(np.where(inside, taps, first).reshape(shape))
@@ -256,10 +189,10 @@ def _places_of_maxima(x: Tensor, slides: Sequence[Slide], storage_order: int) ->
     offsets = np.ravel_multi_index(index, x.shape[2:], order="F" if storage_order else "C").reshape(
         shape_[2:]
     )
-    windows, grid = x[(..., *index)].reshape(shape_), list(map(int64, np.indices(shape_[2:-1], sparse=True)))
+    seen, grid = x[(..., *index)].reshape(shape_), list(map(int64, np.indices(shape_[2:-1], sparse=True)))
 
     def place(*, last: bool) -> Tensor:
-        return take(int64(offsets), [*grid, best_index(windows, greatest=True, last=last)])
+        return take(int64(offsets), [*grid, best_index(seen, greatest=True, last=last)])
 
     images = np.arange(math.prod(x.shape[:2])).reshape(*x.shape[:2], *[1] * count) * math.prod(x.shape[2:])
     return add(or_else(place(last=False), lambda: place(last=True)), int64(images))
@@ -297,22 +230,19 @@ def global_lp_pool(x: Tensor, *, p: int) -> Tensor:
 
 @operator("LRN")
 def local_response(x: Tensor, *, alpha: float, beta: float, bias: float, size: int) -> Tensor:
-    rows = (x.shape[0], 1, x.shape[1], math.prod(x.shape[2:]))
-    slides = [Slide(x.shape[1], size, before=(size - 1) // 2, after=size // 2), Slide(rows[3], 1)]
+    slides = _fitting([Slide(x.shape[1], size, before=(size - 1) // 2, after=size // 2)])
 
     def normalized(x: Tensor, sums: Tensor) -> Tensor:
         base = add(number(x.type, bias), multiply(number(x.type, alpha / size), sums))
         return divide(x, functions.power(base, number(x.type, beta)))
 
-    return in_float32(
-        lambda x: each(normalized, x, _window_sums(_power(x, 2).reshape(rows), slides).reshape(x.shape)), x
-    )
+    return in_float32(lambda x: each(normalized, x, _window_sums(_power(x, 2), slides, 1)), x)
 
 
 @operator("Col2Im", reads="dilations pads strides")
 def columns_to_image(x: Tensor, image_shape: Tensor, block_shape: Tensor, **geometry: Any) -> Tensor:
     sizes, kernel = integers(image_shape), integers(block_shape)
-    slides, (batch, rows, blocks) = slides_over(sizes, kernel_shape=kernel, **geometry), x.shape
+    slides, (batch, rows, blocks) = _fitting(slides_over(sizes, kernel_shape=kernel, **geometry)), x.shape
     channels, whole = rows // math.prod(kernel), [s.before + s.size + s.after for s in slides]
     current().reserve([batch, channels, *whole], x.type)
     updates = x.reshape((batch * channels, rows // channels, blocks)).transpose((1, 2, 0))

@@ -9,11 +9,10 @@ import numpy as np
 from refinterp.interpreter import floats, ints, registry
 from refinterp.interpreter.context import current
 from refinterp.interpreter.dialects.scf import branch
-from refinterp.interpreter.dialects.stablehlo.elements import sizes_in
 from refinterp.interpreter.dialects.stablehlo.quantization import Quantized, hlo
 from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.numbers import number
-from refinterp.interpreter.operands import shape_with, shaped
+from refinterp.interpreter.operands import shape_with, shaped, sizes_in
 from refinterp.interpreter.registry import Kind, forwards
 from refinterp.interpreter.selection import either
 from refinterp.interpreter.tensor import Tensor

@@ -29,11 +29,6 @@ class Element(IntEnum):
         return cls.FLOAT if isinstance(type_, FloatType) else cls.COMPLEX
 
 
-def sizes_in(x: Tensor) -> list[int]:
-    """The numbers in a tensor that holds a shape, or another list of sizes."""
-    return [int(size) for size in x.known("a size").reshape(-1)]
-
-
 def same_sizes(what: str, first: Sequence[int], second: Sequence[int]) -> None:
     """For a constraint that the verifier cannot hold a dynamic shape to."""
     if tuple(first) != tuple(second):

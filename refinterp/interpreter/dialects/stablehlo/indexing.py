@@ -11,7 +11,6 @@ from refinterp.interpreter.context import current
 from refinterp.interpreter.dialects.stablehlo.elements import (
     converted,
     same_sizes,
-    sizes_in,
     to_destination_type,
 )
 from refinterp.interpreter.dialects.stablehlo.layout import placed
@@ -21,7 +20,7 @@ from refinterp.interpreter.dialects.stablehlo.regions import as_body
 from refinterp.interpreter.evaluator import Frame, on_lanes
 from refinterp.interpreter.groupings import Into
 from refinterp.interpreter.numbers import number, unspecified
-from refinterp.interpreter.operands import result_element, same_shape
+from refinterp.interpreter.operands import result_element, same_shape, sizes_in
 from refinterp.interpreter.selection import either, take
 from refinterp.interpreter.structured.combining import scattered
 from refinterp.interpreter.structured.sorting import moved_last

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from refinterp.interpreter.context import current
-from refinterp.interpreter.dialects.stablehlo.elements import converted, same_sizes, sizes_in
+from refinterp.interpreter.dialects.stablehlo.elements import converted, same_sizes
 from refinterp.interpreter.dialects.stablehlo.quantization import Quantized, hlo
 from refinterp.interpreter.numbers import number
-from refinterp.interpreter.operands import constant_of, reshaped, result_element, result_type
+from refinterp.interpreter.operands import constant_of, reshaped, result_element, result_type, sizes_in
 from refinterp.interpreter.registry import Kind
-from refinterp.interpreter.tensor import Tensor, concatenate, constant, inserted
+from refinterp.interpreter.tensor import Tensor, concatenate, constant, padded
 from refinterp.ir.nodes import Operation
 from refinterp.ir.types import I32, I64
 
@@ -112,27 +112,11 @@ def slice_(op: Operation, x: Tensor, *given: Tensor) -> Tensor:
     return x[parts]
 
 
-def pad(x: Tensor, value: Tensor, low: Sequence[int], high: Sequence[int], interior: Sequence[int]) -> Tensor:
-    """A negative amount at an edge cuts elements off, after the `interior` ones have been put in."""
-    if not any((*low, *high, *interior)):
-        return x
-    if min(interior) < 0:
-        current().undefined(f"the interior padding {list(interior)} is negative")
-    shape, kept, places = [], [], []
-    for size, before, after, between in zip(x.shape, low, high, interior, strict=True):
-        step = between + 1
-        shape.append(before + max((size - 1) * step + 1, 0) + after)
-        first = max(-(before // step), 0)
-        stop = max(min(-((before - shape[-1]) // step), size), first)
-        kept.append(slice(first, stop))
-        places.append(slice(before + first * step, before + stop * step, step))
-    current().reserve(shape, x.type)
-    return inserted(value.broadcast_to(shape), tuple(places), x[tuple(kept)])
-
-
 @hlo("pad", STORED, reads="edge_padding_low edge_padding_high interior_padding")
 @hlo("dynamic_pad", STORED)
 def pad_(op: Operation, x: Tensor, value: Tensor, *given: Tensor) -> Tensor:
     names = ("edge_padding_low", "edge_padding_high", "interior_padding")
     low, high, interior = map(sizes_in, given) if given else (op.attributes[name] for name in names)
-    return pad(x, value, low, high, interior)
+    if min(interior, default=0) < 0:
+        current().undefined(f"the interior padding {list(interior)} is negative")
+    return padded(x, low, high, value, interior)

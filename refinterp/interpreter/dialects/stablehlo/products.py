@@ -5,25 +5,23 @@ from functools import partial
 
 import numpy as np
 
-from refinterp.interpreter import floats, intervals, iteration
+from refinterp.interpreter import floats, iteration, windows
 from refinterp.interpreter.context import current
-from refinterp.interpreter.contraction import Factor, contract_pairs
+from refinterp.interpreter.contraction import Factor, Loops, contract_pairs
 from refinterp.interpreter.dialects.stablehlo.elements import (
     converted,
     same_sizes,
-    sizes_in,
     to_destination_type,
 )
 from refinterp.interpreter.dialects.stablehlo.elementwise import with_precision
-from refinterp.interpreter.dialects.stablehlo.layout import pad, placed
+from refinterp.interpreter.dialects.stablehlo.layout import placed
 from refinterp.interpreter.dialects.stablehlo.quantization import Quantized, hlo
-from refinterp.interpreter.dialects.stablehlo.reduction import window_count
 from refinterp.interpreter.numbers import number, unspecified
-from refinterp.interpreter.operands import result_element
+from refinterp.interpreter.operands import result_element, sizes_in
 from refinterp.interpreter.selection import either
 from refinterp.interpreter.structured.products import contract_complex
 from refinterp.interpreter.tensor import Tensor
-from refinterp.ir.affine import AffineMap, Binary, Dim, Expr
+from refinterp.interpreter.windows import Slide
 from refinterp.ir.nodes import Opaque, Operation
 from refinterp.ir.stablehlo import convolution_layouts, dimensions, edge_padding, fields, listed
 from refinterp.ir.types import FLOAT_TYPES, I32, ComplexType, ElementType, FloatType, IntType
@@ -31,10 +29,9 @@ from refinterp.ir.types import FLOAT_TYPES, I32, ComplexType, ElementType, Float
 _product = partial(hlo, quantized=Quantized.EXPRESSED, ignores="precision_config")
 
 
-def _summed(
-    op: Operation, a: Tensor, b: Tensor, maps: Sequence[AffineMap], sizes: Sequence[int], type_: ElementType
-) -> Tensor:
+def _summed(op: Operation, a: Tensor, b: Tensor, loops: Loops, type_: ElementType) -> Tensor:
     """The sums of products in `type_`, as the result's type."""
+    maps, sizes = loops
     x, y = (
         Factor.of(operand, map_).map(partial(to_destination_type, to=type_))
         for operand, map_ in zip((a, b), maps, strict=False)
@@ -42,7 +39,7 @@ def _summed(
     kept, start = maps[2].positions, number(type_, 0)
     assert kept is not None
     if isinstance(type_, ComplexType):
-        total = contract_complex(x, y, start, kept, tuple(sizes))
+        total = contract_complex(x, y, start, kept, sizes)
     else:
         total = contract_pairs([(x, y)], start, kept, sizes)
     return to_destination_type(total, result_element(op))
@@ -84,13 +81,10 @@ def _by_algorithm(algorithm: Opaque, a: Tensor, b: Tensor) -> tuple[Tensor, Tens
 
 
 def _dot(op: Operation, a: Tensor, b: Tensor, *labels: Sequence[Hashable]) -> Tensor:
-    """The operands and the result each have a label for every axis."""
-    loops = list(dict.fromkeys(label for n in (2, 0, 1) for label in labels[n]))
-    maps = [AffineMap.selecting(len(loops), [loops.index(label) for label in group]) for group in labels]
     type_ = _accumulator(op, a, b)
     if algorithm := op.attributes.get("algorithm"):
         a, b, type_ = _by_algorithm(algorithm, a, b)
-    return _summed(op, a, b, maps, iteration.loop_sizes(maps[:2], [a.shape, b.shape]), type_)
+    return _summed(op, a, b, Loops.labelled(a, b, *labels), type_)
 
 
 @_product("dot_general", reads="dot_dimension_numbers algorithm")
@@ -138,7 +132,8 @@ def convolution(op: Operation, x: Tensor, kernel: Tensor, *padding: Tensor) -> T
     amounts = sizes_in(padding[0]) if padding else None
     low, high = edge_padding(op, count) if amounts is None else (amounts[::2], amounts[1::2])
     unpadded, (filters, *taps, depth) = x.shape, kernel.shape
-    x = pad(x, number(x.type, 0), [0, *low, 0], [0, *high, 0], [0, *(step - 1 for step in spread), 0])
+    slides = list(map(Slide, unpadded[1:-1], taps, strides, dilations, low, high, spread))
+    x = windows.with_padding(x, slides, number(x.type, 0), 1)
 
     # The input becomes [batch groups, batch, ..., feature groups, depth]. Only one kind has several groups.
     of_features, of_batches = op.attributes["feature_group_count"], op.attributes["batch_group_count"]
@@ -149,23 +144,8 @@ def convolution(op: Operation, x: Tensor, kernel: Tensor, *padding: Tensor) -> T
     x = x[0] if of_batches == 1 else x.map(lambda plane: np.moveaxis(plane[..., 0, :], 0, -2))
     kernel = kernel.reshape((groups, filters // groups, *taps, depth))
 
-    outputs = list(map(window_count, image, taps, strides, dilations))
-    sizes = [batch, groups, filters // groups, depth, *outputs, *taps]
-    n, g, f, c, *spatial = map(Dim, range(len(sizes)))
-    read = [
-        Binary("+", Binary("*", spatial[d], strides[d]), Binary("*", spatial[count + d], dilations[d]))
-        for d in range(count)
-    ]
-    indices: Sequence[tuple[Expr, ...]] = (
-        (n, *read, g, c),
-        (g, f, *spatial[count:], c),
-        (n, *spatial[:count], g, f),
-    )
-    maps = [AffineMap(len(sizes), 0, index) for index in indices]
-    result = _summed(op, x, kernel, maps, sizes, _accumulator(op, x, kernel))
+    loops = windows.convolution(batch, groups, filters // groups, depth, slides, channels_last=True)
+    result = _summed(op, x, kernel, loops, _accumulator(op, x, kernel))
     if floats.tracking() and isinstance(kernel.type, FloatType) and image != unpadded[1:-1]:
-        # Products with padding may be skipped, and then an infinite weight makes no NaN.
-        weights = intervals.float_bounds(kernel)
-        finite = np.isfinite(intervals.magnitude(weights)) & ~weights.nan
-        result = unspecified(~finite.all(tuple(range(2, finite.ndim))), result)
-    return placed(result.reshape((batch, *outputs, filters)), output_axes, count + 2)
+        result = unspecified(windows.has_unbounded_weights(kernel), result)
+    return placed(result.reshape((*result.shape[:-2], filters)), output_axes, count + 2)

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from refinterp.interpreter import floats, intervals, ints, iteration
+from refinterp.interpreter import floats, intervals, ints, iteration, windows
 from refinterp.interpreter.context import current
 from refinterp.interpreter.dialects.stablehlo.elements import same_sizes, to_destination_type
-from refinterp.interpreter.dialects.stablehlo.layout import pad
 from refinterp.interpreter.dialects.stablehlo.quantization import hlo
 from refinterp.interpreter.dialects.stablehlo.regions import as_body
 from refinterp.interpreter.evaluator import Frame, on_lanes
@@ -22,7 +21,8 @@ from refinterp.interpreter.structured.choice import BestOf
 from refinterp.interpreter.structured.combining import running_totals, scattered
 from refinterp.interpreter.structured.sorting import Rows, Sorter, by_rows, moved_back, moved_last
 from refinterp.interpreter.tensor import Tensor, anywhere, bounds_of, concatenate, constant, index
-from refinterp.ir.affine import AffineMap, Binary, Dim
+from refinterp.interpreter.windows import Slide
+from refinterp.ir.affine import AffineMap
 from refinterp.ir.nodes import Operation, Region
 from refinterp.ir.stablehlo import edge_padding, listed
 from refinterp.ir.types import I1, Array, FloatType
@@ -103,22 +103,12 @@ def reduce(frame: Frame, op: Operation, *operands: Tensor) -> list[Tensor]:
     return _reduced(*body, *_halves(op, operands), op.attributes["dimensions"])
 
 
-def window_count(size: int, taps: int, stride: int, dilation: int) -> int:
-    """How many windows fit along a padded dimension."""
-    span = max((taps - 1) * dilation + 1, 0)
-    return 0 if size == 0 or span > size else (size - span) // stride + 1
-
-
-def _windows(x: Tensor, taps: Sequence[int], strides: Sequence[int], dilations: Sequence[int]) -> Tensor:
+def _windows(x: Tensor, slides: Sequence[Slide], padding: Tensor) -> Tensor:
     """A view with the result's axes, and then one for each dimension along which a window is over 1 long."""
-    rank, long = len(x.shape), [dim for dim, size in enumerate(taps) if size > 1]
-    sizes = [*map(window_count, x.shape, taps, strides, dilations), *(taps[dim] for dim in long)]
+    x, (maps, sizes) = windows.with_padding(x, slides, padding), windows.pooling(slides)
     if 0 in sizes:
         return number(x.type, 0).broadcast_to(sizes)
-    positions = [Binary("*", Dim(dim), stride) for dim, stride in enumerate(strides)]
-    for n, dim in enumerate(long):
-        positions[dim] = Binary("+", positions[dim], Binary("*", Dim(rank + n), dilations[dim]))
-    return Window(AffineMap(len(sizes), 0, tuple(positions))).of(x, iteration.whole(sizes))
+    return Window(maps[0]).of(x, iteration.whole(sizes))
 
 
 @hlo(
@@ -144,10 +134,9 @@ def reduce_window(frame: Frame, op: Operation, *operands: Tensor) -> list[Tensor
             totals = running_totals(*body, 1, starts[0].broadcast_to((*rows.shape[:-1], 1)), rows)
             return [moved_back(totals[..., 1:][..., way], axis)]
 
-    between = [step - 1 for step in spread]
-    padded = (pad(x, start, low, high, between) for x, start in zip(inputs, starts, strict=True))
-    windows = [_windows(x, taps, strides, dilations) for x in padded]
-    return _reduced(*body, windows, starts, range(rank, len(windows[0].shape)))
+    slides = list(map(Slide, shape, taps, strides, dilations, low, high, spread))
+    views = [_windows(x, slides, start) for x, start in zip(inputs, starts, strict=True)]
+    return _reduced(*body, views, starts, range(rank, len(views[0].shape)))
 
 
 @hlo("select_and_scatter", frame=True, reads="window_dimensions window_strides padding")
@@ -155,12 +144,9 @@ def select_and_scatter(frame: Frame, op: Operation, x: Tensor, source: Tensor, s
     """Padding is never selected. Where rounding or a NaN may sway the choice, the whole window is open."""
     rank, selects = len(x.shape), as_body(frame, op.regions[0])
     taps, strides = listed(op, "window_dimensions", rank), listed(op, "window_strides", rank)
-
-    def windows(whole: Tensor, padding: int) -> Tensor:
-        whole = pad(whole, number(whole.type, padding), *edge_padding(op, rank), [0] * rank)
-        return _windows(whole, taps, strides, [1] * rank)
-
-    values, places = windows(x, 0), windows(index(np.arange(x.size).reshape(x.shape)), -1)
+    slides = list(map(Slide, x.shape, taps, strides, [1] * rank, *edge_padding(op, rank)))
+    values = _windows(x, slides, number(x.type, 0))
+    places = _windows(index(np.arange(x.size).reshape(x.shape)), slides, index(-1))
     same_sizes("the shapes of the source and of the windows", source.shape, values.shape[:rank])
     best, chosen = number(x.type, 0), index(-1).broadcast_to(source.shape)
     swayed = np.zeros(source.shape, np.bool_)

@@ -65,8 +65,3 @@ def zero_point(x: Tensor, name: str, *, unsigned: bool = False) -> int:
     allowed = point == 0 or x.type.width == 8 or (x.type.width == 16 and point == 32768)
     error_if(not allowed, f"{name} is {point}, which {x.type} may not have")
     return point
-
-
-def sizes_in(shape: Tensor) -> list[int]:
-    """The numbers in a `!tosa.shape`, which is held as a tensor of indices."""
-    return [int(size) for size in shape.known("a shape")]

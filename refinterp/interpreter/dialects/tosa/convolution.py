@@ -4,19 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from refinterp.interpreter import floats
-from refinterp.interpreter.context import current
+from refinterp.interpreter import floats, windows
+from refinterp.interpreter.contraction import Loops
 from refinterp.interpreter.dialects.tosa.arithmetic import without_zero_point
 from refinterp.interpreter.dialects.tosa.conditions import broadcast_shape, error_if, same_size, zero_point
-from refinterp.interpreter.dialects.tosa.dot import Loops, dot_product
-from refinterp.interpreter.dialects.tosa.precision import magnitudes
-from refinterp.interpreter.dialects.tosa.windows import Slide, slides_over, with_padding
+from refinterp.interpreter.dialects.tosa.dot import dot_product
+from refinterp.interpreter.dialects.tosa.windows import slides_over
 from refinterp.interpreter.numbers import is_float, number
 from refinterp.interpreter.operands import result_element
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.selection import anything_where
-from refinterp.interpreter.tensor import Tensor, inserted
-from refinterp.ir.affine import Dim
+from refinterp.interpreter.tensor import Tensor
+from refinterp.interpreter.windows import Slide
 from refinterp.ir.nodes import Operation
 
 
@@ -28,10 +27,9 @@ def matmul(op: Operation, a: Tensor, b: Tensor, a_zp: Tensor, b_zp: Tensor) -> T
     b = without_zero_point(b, zero_point(b_zp, "b_zp"), out_type)
     batch = broadcast_shape([(1,) * (rank - len(x.shape)) + x.shape[:-2] for x in (a, b)], out_type)
     a, b = (x.broadcast_to((*batch, *x.shape[-2:])) for x in (a, b))
-    *n, h, w, c = map(Dim, range(rank + 1))
-    sizes = dict(zip([*n, h], a.shape, strict=False))
-    sizes |= {w: b.shape[-1], c: same_size("C", a.shape[-1], b.shape[-2])}
-    return dot_product(op, Loops.of(sizes, [*n, h, c], [*n, c, w], [*n, h, w]), a, b)
+    same_size("C", a.shape[-1], b.shape[-2])
+    n = range(len(batch))
+    return dot_product(op, Loops.labelled(a, b, [*n, *"hc"], [*n, *"cw"], [*n, *"hw"]), a, b)
 
 
 @defines("tosa.matmul_t")
@@ -61,23 +59,14 @@ def _convolve(op: Operation, x: Tensor, weight: Tensor, bias: Tensor, slides: Se
     )
     bias = bias.reshape((groups, group_size) if bias.data.size == channels else ())
 
-    n, g, oc, ic, *spatial = map(Dim, range(4 + 2 * len(slides)))
-    outputs, taps = spatial[: len(slides)], spatial[len(slides) :]
-    sizes = {n: x.shape[0], g: groups, oc: group_size, ic: weight.shape[-1]}
-    for slide, output, tap in zip(slides, outputs, taps, strict=True):
-        sizes |= {output: slide.outputs, tap: slide.kernel}
-    read = map(Slide.position, slides, outputs, taps)
-    loops = Loops.of(sizes, [n, *read, g, ic], [g, oc, *taps, ic], [n, *outputs, g, oc])
-
     same_size("the number of input channels", x.shape[-1], groups * weight.shape[-1])
-    x = with_padding(x, slides, number(x.type, 0))
+    loops = windows.convolution(x.shape[0], groups, group_size, weight.shape[-1], slides, channels_last=True)
+    x = windows.with_padding(x, slides, number(x.type, 0), 1)
     x = x.reshape((*x.shape[:-1], groups, weight.shape[-1]))
     local_bound = op.attributes.get("local_bound", False)
     result = dot_product(op, loops, x, weight, bias, local_bound=local_bound)
     if is_float(x) and floats.tracking():
-        # Products with padding may be skipped, and then an infinite weight makes no NaN.
-        finite = np.isfinite(magnitudes(weight)).all(axis=tuple(range(2, len(weight.shape))))
-        result = anything_where(np.asarray(~finite), result)
+        result = anything_where(windows.has_unbounded_weights(weight), result)
     return result.reshape((*result.shape[:-2], channels))
 
 
@@ -99,14 +88,9 @@ def depthwise_conv2d(op: Operation, x: Tensor, weight: Tensor, bias: Tensor, *po
 def transpose_conv2d(op: Operation, x: Tensor, weight: Tensor, bias: Tensor, *points: Tensor) -> Tensor:
     """A convolution, with the kernel reversed, of the input spread out with zeros by the stride."""
     x, weight = _centred(op, x, weight, points)
-    (stride_y, stride_x), out_pad = op.attributes["stride"], op.attributes["out_pad"]
-    (batch, height, width, channels), kernel = x.shape, weight.shape[1:3]
-    error_if(min(stride_y, stride_x) < 1, f"the stride is {[stride_y, stride_x]}")
+    stride, out_pad, kernel = op.attributes["stride"], op.attributes["out_pad"], weight.shape[1:3]
+    error_if(min(stride) < 1, f"the stride is {list(stride)}")
     pad = [kernel[side // 2] - 1 + amount for side, amount in enumerate(out_pad)]
     error_if(min(pad) < 0, f"out_pad {list(out_pad)} takes away a whole kernel of {list(kernel)}")
-
-    shape = (batch, (height - 1) * stride_y + 1, (width - 1) * stride_x + 1, channels)
-    current().reserve(shape, x.type)
-    x = inserted(number(x.type, 0).broadcast_to(shape), np.s_[:, ::stride_y, ::stride_x], x)
-    slides = slides_over(x, kernel, (1, 1), pad, (1, 1))
+    slides = slides_over(x, kernel, (1, 1), pad, (1, 1), stride)
     return _convolve(op, x, weight[np.newaxis, :, ::-1, ::-1], bias, slides)

@@ -1,13 +1,11 @@
 """Sums of products, as `matmul`, the convolutions and `avg_pool2d` form them."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from refinterp.interpreter import floats, ints
-from refinterp.interpreter.contraction import contract, sum_products
+from refinterp.interpreter.contraction import Loops, contract, sum_products
 from refinterp.interpreter.dialects.tosa.arithmetic import apply_add_s, limits, static_cast
 from refinterp.interpreter.dialects.tosa.conditions import require
 from refinterp.interpreter.dialects.tosa.precision import allowing, dot_product_error, magnitudes
@@ -16,35 +14,13 @@ from refinterp.interpreter.iteration import each
 from refinterp.interpreter.numbers import is_float, number
 from refinterp.interpreter.operands import result_element
 from refinterp.interpreter.tensor import Tensor
-from refinterp.ir.affine import AffineMap, Dim, Expr
 from refinterp.ir.nodes import Operation
 from refinterp.ir.types import Array
 
 
-@dataclass(frozen=True)
-class Loops:
-    """The loops of the pseudocode, and where they read the input and the weight and write the output."""
-
-    sizes: tuple[int, ...]
-    maps: tuple[AffineMap, ...]
-
-    @classmethod
-    def of(cls, sizes: Mapping[Dim, int], *indices: Sequence[Expr]) -> "Loops":
-        ordered = tuple(sizes[Dim(position)] for position in range(len(sizes)))
-        return cls(ordered, tuple(AffineMap(len(sizes), 0, tuple(index)) for index in indices))
-
-    @property
-    def terms(self) -> int:
-        """The specification's KS."""
-        return math.prod(size for loop, size in enumerate(self.sizes) if loop not in self.maps[2].used_dims)
-
-    def sum_products(self, a: Array, b: Array) -> Array:
-        return sum_products(a, b, self.maps, self.sizes)
-
-
 def accumulate(loops: Loops, x: Tensor, weight: Tensor) -> Tensor:
     """The final accumulator. Both operands are already of its type."""
-    acc = contract(x, weight, number(x.type, 0), loops.maps, loops.sizes)
+    acc = contract(x, weight, number(x.type, 0), *loops)
     return acc if is_float(x) else require(acc, _never_overflows(loops, x, weight), f"each sum fits {x.type}")
 
 
@@ -56,8 +32,8 @@ def _never_overflows(loops: Loops, x: Tensor, weight: Tensor) -> Array | bool:
     if loops.terms * math.prod(peaks) <= greatest:
         return True
     (x_down, x_up), (w_down, w_up) = ((np.maximum(-1.0 * lo, 0), np.maximum(1.0 * hi, 0)) for lo, hi in ends)
-    up = loops.sum_products(x_up, w_up) + loops.sum_products(x_down, w_down)
-    down = loops.sum_products(x_up, w_down) + loops.sum_products(x_down, w_up)
+    up = sum_products(x_up, w_up, *loops) + sum_products(x_down, w_down, *loops)
+    down = sum_products(x_up, w_down, *loops) + sum_products(x_down, w_up, *loops)
     return np.asarray((up <= greatest) & (-down >= least))
 
 
@@ -87,11 +63,11 @@ def dot_product(
 
     sizes, operands = magnitudes(x), [x, weight]
     if local_bound:
-        bound = loops.sum_products(sizes, magnitudes(weight))
+        bound = sum_products(sizes, magnitudes(weight), *loops)
     else:  # it then varies only with the weights
         read = loops.maps[1].used_dims
-        few = Loops(tuple(size if n in read else 1 for n, size in enumerate(loops.sizes)), loops.maps)
-        bound = few.sum_products(np.broadcast_to(sizes.max(initial=0), sizes.shape), magnitudes(weight))
+        few = Loops(loops.maps, tuple(size if n in read else 1 for n, size in enumerate(loops.sizes)))
+        bound = sum_products(np.broadcast_to(sizes.max(initial=0), sizes.shape), magnitudes(weight), *few)
     if bias is not None and magnitudes(bias).any():
         bound, operands = bound + magnitudes(bias), [x, weight, bias]
     error = dot_product_error(op, bound, loops.terms, biased=len(operands) > 2)

@@ -6,8 +6,8 @@ import numpy as np
 
 from refinterp.interpreter import ints
 from refinterp.interpreter.context import current
-from refinterp.interpreter.dialects.tosa.conditions import error_if, require, same_size, scalar, sizes_in
-from refinterp.interpreter.operands import constant_of
+from refinterp.interpreter.dialects.tosa.conditions import error_if, require, same_size, scalar
+from refinterp.interpreter.operands import constant_of, sizes_in
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.selection import places, take
 from refinterp.interpreter.tensor import Tensor, concatenate, index, inserted, padded

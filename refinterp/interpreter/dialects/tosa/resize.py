@@ -7,11 +7,11 @@ import numpy as np
 from refinterp.interpreter import floats, intervals, ints
 from refinterp.interpreter.context import current
 from refinterp.interpreter.dialects.tosa.arithmetic import apply_mul_s, static_cast
-from refinterp.interpreter.dialects.tosa.conditions import error_if, idiv_check, sizes_in
+from refinterp.interpreter.dialects.tosa.conditions import error_if, idiv_check
 from refinterp.interpreter.dialects.tosa.precision import magnitudes
 from refinterp.interpreter.iteration import each
 from refinterp.interpreter.numbers import is_float, number
-from refinterp.interpreter.operands import result_element
+from refinterp.interpreter.operands import result_element, sizes_in
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.rounding import quantum
 from refinterp.interpreter.selection import select

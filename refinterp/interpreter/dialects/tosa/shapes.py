@@ -6,7 +6,8 @@ A shape decides what the program does next, so breaking a REQUIRE here is undefi
 from collections.abc import Callable, Iterable
 
 from refinterp.interpreter.context import current
-from refinterp.interpreter.dialects.tosa.conditions import error_if, scalar, sizes_in
+from refinterp.interpreter.dialects.tosa.conditions import error_if, scalar
+from refinterp.interpreter.operands import sizes_in
 from refinterp.interpreter.registry import defines
 from refinterp.interpreter.tensor import Tensor, index
 from refinterp.ir.nodes import Operation
