@@ -184,3 +184,18 @@ def test_an_sdy_op_that_changes_values_is_refused():
 def test_a_flag_reaches_xla(cases):
     with pytest.raises(InputError, match="xla_no_such_flag"):
         refinterp.check(cases / "pad-0", backends="xla", flags="--xla_no_such_flag=1")
+
+
+@pytest.mark.parametrize(("shape", "dimensions"), [((2,), []), ((2, 1), [1])])
+def test_a_reduction_of_one_element_need_not_use_its_start(xla, shape, dimensions):
+    type_ = f"tensor<{'x'.join(map(str, shape))}xi32>"
+    text = f"""func.func @main(%x: {type_}) -> tensor<2xi32> {{
+      %five = stablehlo.constant dense<5> : tensor<i32>
+      %r = stablehlo.reduce(%x init: %five) applies stablehlo.maximum across dimensions = {dimensions}
+        : ({type_}, tensor<i32>) -> tensor<2xi32>
+      return %r : tensor<2xi32>
+    }}"""
+    x = np.int32([1, 9]).reshape(shape)
+    assert refinterp.run(text, [x])[0].tolist() == [5, 9]
+    assert not refinterp.check(text, [x], [xla]).verdict.failed
+    assert refinterp.compare(text, [x], [np.int32([5, 5])]).verdict is Verdict.MISMATCH

@@ -80,6 +80,8 @@ def _reduced(
         return results
     if not _is_idempotent(frame, region, starts):
         return [unspecified(True, x) for x in results]
+    if inputs[0].size == outputs[0].size:  # the start need not be used, and XLA makes this a reshape
+        results = [either(y, x.reshape(y.shape)) for x, y in zip(inputs, results, strict=True)]
     if is_associative(frame, region):
         return results
     rows = [x.transpose([*kept, *sorted(axes)]).reshape((*outputs[0].shape, -1)) for x in inputs]
