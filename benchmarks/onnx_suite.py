@@ -107,6 +107,10 @@ def imported(entry):
     return entry
 
 
+def ops_of(test):
+    return frozenset(node.op_type for node in test.model.graph.node)
+
+
 def settled(tests, backend):
     """Each test with its outcome. Tests pass together, but a test fails only alone."""
     try:
@@ -118,7 +122,9 @@ def settled(tests, backend):
     if outcome == PASSES or len(tests) == 1:
         yield from ((test, outcome, detail) for test in tests)
         return
-    named = {int(n) for n in re.findall(r"test(\d+)_", said)} or range(len(tests))
+    # Tests of one op tend to fail together.
+    ops = {ops_of(tests[int(n)]) for n in re.findall(r"test(\d+)_", said)}
+    named = [n for n, test in enumerate(tests) if not ops or ops_of(test) in ops]
     others = [test for n, test in enumerate(tests) if n not in named]
     for group in filter(None, [*([tests[n]] for n in named), others]):
         yield from settled(group, backend)
