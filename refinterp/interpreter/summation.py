@@ -62,8 +62,9 @@ class Summands(NamedTuple):
         plain = cls._of(terms, grouping, type_)
         if inner is None:
             return plain
-        reach = grouping.reduce(np.add, np.where(np.isfinite(inner.reach), inner.reach, 0), 0)
-        count, step = (np.broadcast_to(plane, terms.lo.shape) for plane in (inner.addends, inner.quantum))
+        planes = (inner.reach, inner.addends, inner.quantum)
+        reach, count, step = (np.broadcast_to(plane, terms.lo.shape) for plane in planes)
+        reach = grouping.reduce(np.add, np.where(np.isfinite(reach), reach, 0), 0)
         positive, negative = (np.maximum(side, reach) for side in (plain.positive, plain.negative))
         step = np.minimum(plain.quantum, grouping.reduce(np.minimum, step, np.inf))
         return plain._replace(

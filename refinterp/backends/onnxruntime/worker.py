@@ -13,7 +13,7 @@ import numpy as np
 _MISSING, _REFUSED, _FAILED, _UNSUPPORTED = 70, 71, 73, 77
 _LACKS = re.compile(
     r"NOT_IMPLEMENTED|Unsupported model IR version|is under development|is not a registered function"
-    r"|No Op registered|[Nn]ot (yet )?(supported|implemented)|[Oo]nly supports?"
+    r"|No Op registered|[Nn]ot (yet )?(supported|implemented)|[Oo]nly supports?|does not support"
 )
 # By default it quantizes the other operand of a dequantized product to int8, and lets sums of int8 products
 # saturate where the CPU has no VNNI. The model asks for neither.

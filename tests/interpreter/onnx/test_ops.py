@@ -78,7 +78,7 @@ def onnx_definitions():
 
 
 def test_every_op_with_code_of_its_own_has_an_example():
-    tried = {op for op, _, _ in EXAMPLES} | {"com.microsoft.QLinearSoftmax"}
+    tried = {op for op, _, _ in EXAMPLES} | {"com.microsoft.QLinearSoftmax", "Celu"}
     for text, *_ in GRAPHS.values():
         tried |= {op.name[5:] for op in models.program_of(models.parsed(text)).entry().function.walk()}
     assert onnx_definitions().keys() - tried - DEFINED.keys() == set()
@@ -159,3 +159,17 @@ def test_a_reduction_of_integers_that_overflows_may_saturate(op, fitting):
     program = models.program_of(models.with_output_types(model, theirs))
     assert not refinterp.compare(program, inputs, theirs).verdict.failed
     assert refinterp.compare(program, inputs, [theirs[0] - 1]).verdict.failed
+
+
+def test_a_celu_with_a_negative_alpha_follows_its_text():
+    model, inputs = models.one_node("Celu", [np.float32([-3, -1, 0.5, 2])], alpha=-2.0, opset=12)
+    holds(model, inputs, [np.float32([-2 * np.expm1(1.5), -2 * np.expm1(0.5), 0.5, 2])])
+
+
+def test_a_running_sum_of_one_scaled_number_has_bounds():
+    model = models.parsed("""main (int32 x) => (float[1,1] y) <float s = {1}, int64[2] a = {0, 1}, int32 z = {0}> {
+      f = DequantizeLinear(x, s)
+      m = Unsqueeze(f, a)
+      y = CumSum(m, z)
+    }""")
+    assert refinterp.compare(models.program_of(model), [np.int32(7)], [np.float32([[7]])]).verdict.passed

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from refinterp.errors import InputError
-from refinterp.interpreter import floats
+from refinterp.interpreter import floats, functions
 from refinterp.interpreter.admission import admit
 from refinterp.interpreter.context import current
-from refinterp.interpreter.dialects.onnx.arithmetic import add, or_else, subtract
+from refinterp.interpreter.dialects.onnx.arithmetic import add, divide, less, multiply, or_else, subtract
 from refinterp.interpreter.dialects.onnx.layout import flatten
 from refinterp.interpreter.dialects.onnx.operators import Given, axes_in, axis_in, node, operator
 from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.numbers import is_float, number
-from refinterp.interpreter.selection import either, where
+from refinterp.interpreter.selection import either, select, where
 from refinterp.interpreter.tensor import Tensor
 from refinterp.ir.types import ShapedType
 
@@ -50,7 +50,7 @@ DEFINED = {
     "Shrink": "bias lambd",
     "SoftmaxCrossEntropyLoss": "ignore_index reduction",
     "ai.onnx.preview.FlexAttention": "scale softmax_precision",
-    **dict.fromkeys(("Celu", "Elu", "LeakyRelu", "SwiGLU", "Swish", "ThresholdedRelu"), "alpha"),
+    **dict.fromkeys(("Elu", "LeakyRelu", "SwiGLU", "Swish", "ThresholdedRelu"), "alpha"),
     **dict.fromkeys(("DynamicQuantizeLinear", "GreaterOrEqual", "LessOrEqual", "HardSwish", "Mish"), ""),
     **dict.fromkeys(("PRelu", "Relu", "Softsign", "Call"), ""),
     **{f"Reduce{name}": _REDUCES for name in ("L1", "L2", "LogSum", "SumSquare")},
@@ -95,6 +95,17 @@ def softmax(frame: Frame, x: Tensor, *, axis: int) -> list[Tensor]:
         else x
     )
     return [by_definition(frame, rows)[0].reshape(x.shape)]
+
+
+@operator("Celu")
+def celu(frame: Frame, x: Tensor, *, alpha: float) -> Tensor:
+    """For a negative `alpha`, the formula in its text and its definition differ. Runtimes follow the text."""
+    defined: Tensor = by_definition(frame, x)[0]
+    if alpha >= 0:
+        return defined
+    scale, one = number(x.type, alpha), number(x.type, 1)
+    curve = or_else(functions.expm1(divide(x, scale)), lambda: subtract(functions.exp(divide(x, scale)), one))
+    return or_else(select(less(x, number(x.type, 0)), multiply(scale, curve), x), lambda: defined)
 
 
 @operator("Softplus")

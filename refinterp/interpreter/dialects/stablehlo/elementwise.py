@@ -55,6 +55,13 @@ def applied(table: tuple[Meaning, ...], op: Operation, *operands: Tensor) -> Any
     return definition.handler(replace(op, name=meaning, attributes={}), *operands)
 
 
+def _absolute(x: Tensor) -> Tensor:
+    """That of the least value overflows, which is left open. XLA takes every result to be positive."""
+    type_ = ints.type_of(x)
+    is_least = ints.ends(x, Reading.SIGNED)[0] == type_.limits(signed=True)[0]
+    return unspecified(is_least, applied(meanings(None, "math.absi"), current().op, x))
+
+
 def _division(a: Tensor, b: Tensor, *, remainder: bool = False) -> Tensor:
     """A divisor of zero, and the least value divided by -1, are left open."""
     type_, reading = ints.type_of(a), reading_of(a.type)
@@ -164,7 +171,7 @@ _SIGN = floats.Function("sign", lambda x: np.copysign(np.sign(x), x), exact=True
 _MULTIPLY_ADD = ints.IntFunction(lambda a, b, c: a * b + c, monotonic=True)
 
 _EXACT = {
-    "abs": meanings(None, "math.absi", "math.absf", "complex.abs", unsigned=_same),
+    "abs": meanings(None, _absolute, "math.absf", "complex.abs", unsigned=_same),
     "add": meanings("arith.ori", "arith.addi", "arith.addf", "complex.add"),
     "and": meanings("arith.andi", "arith.andi"),
     "atan2": of_floats("math.atan2", "complex.atan2"),

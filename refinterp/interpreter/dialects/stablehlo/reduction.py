@@ -25,7 +25,7 @@ from refinterp.interpreter.windows import Slide
 from refinterp.ir.affine import AffineMap
 from refinterp.ir.nodes import Operation, Region
 from refinterp.ir.stablehlo import edge_padding, listed
-from refinterp.ir.types import I1, Array, FloatType
+from refinterp.ir.types import I1, Array, ComplexType, FloatType, IntType
 
 
 def is_associative(frame: Frame, region: Region) -> bool:
@@ -50,6 +50,20 @@ def _is_idempotent(frame: Frame, region: Region, starts: Sequence[Tensor]) -> bo
     with current().untracked():
         twice = on_lanes(frame, region, [*starts, *starts])
     return all(x.data == y.data or x.data != x.data for x, y in zip(starts, twice, strict=True))
+
+
+def _is_neutral(frame: Frame, region: Region, start: Tensor) -> bool:
+    """Whether it leaves the least and the greatest value as they are, as only a neutral element does."""
+    if isinstance(type_ := start.type, ComplexType):
+        return True
+    ends = (
+        type_.limits(signed=not type_.unsigned and type_ != I1)
+        if isinstance(type_, IntType)
+        else (-type_.max, type_.max)
+    )
+    with current().untracked():
+        probes = [number(type_, end) for end in ends]
+        return all(on_lanes(frame, region, [start, probe])[0].data == probe.data for probe in probes)
 
 
 def _paired_off(frame: Frame, region: Region, rows: Sequence[Tensor]) -> Sequence[Tensor]:
@@ -82,9 +96,14 @@ def _reduced(
         return [unspecified(True, x) for x in results]
     if inputs[0].size == outputs[0].size:  # the start need not be used, and XLA makes this a reshape
         results = [either(y, x.reshape(y.shape)) for x, y in zip(inputs, results, strict=True)]
-    if is_associative(frame, region):
+    is_grouped_freely = is_associative(frame, region)
+    if is_grouped_freely and (len(starts) > 1 or _is_neutral(frame, region, starts[0])):
         return results
     rows = [x.transpose([*kept, *sorted(axes)]).reshape((*outputs[0].shape, -1)) for x in inputs]
+    if (
+        is_grouped_freely
+    ):  # the start may also be left out, as XLA leaves it out of a reduction of one element
+        return [either(results[0], _paired_off(frame, region, rows)[0])]
     rows = [concatenate([row, start[..., None]], -1) for row, start in zip(rows, outputs, strict=True)]
     others = _paired_off(frame, region, rows)
     disagree = np.any(list(map(_apart, results, others)), axis=0)
