@@ -25,6 +25,7 @@ min(relu(x), 6); relu(relu(x)); relu(-x); abs(relu(x)); max(x, x * c); where(~(x
 where(x > y, x, y); where(x < 0, -x, x); where(x > 0, x, x * c); where(x == c, c, x); where(x < c, y, y)
 where(x < c, where(x < d, y, z), x); (x > c) & (x > d); (x < c) | (x == c); ~(x == y); x + c < d; x * c > d
 -x < c; max(x, y) >= x; min(x, c) < d; abs(x) >= 0; x * number(x > c); number(x < y) == 0
+clip(x, y, z); max(y, clip(x, y, z)); min(z, clip(x, y, z)); clip(clip(x, y, z), y, z)
 """
 _INTEGER = """
 x & y; x | y; x ^ y; ~x; x & c; x << p; x >> p; (x << 3) >> 3; (x >> 2) << 2; (x >> p) >> 5; x ^ y ^ y
@@ -52,6 +53,7 @@ x & ~x | y
 _IOTA = """
 x + i; x * (i + c); where(i < c, x, y); where(i >= 0, x, y); where(i == 1, x, 0); x + i % c; x + (i + c) % d
 x + i / c; where(i > c, x, 0); x * number(i <= 0); x + (i * c) % d; x - min(i, c)
+x + (i + c) % c
 """
 _SOFTMAX = """
 exp(x - amax(x)) / sum(exp(x - amax(x))); exp(x) / sum(exp(x)); x - amax(x) - log(sum(exp(x - amax(x))))

@@ -21,7 +21,7 @@ from .net import Model, Net, UnfitError
 
 # A graph optimizer works on neighbouring ops, so chains are longer than those for a code generator.
 _LENGTHS = {1: 20.0, 2: 30, 3: 25, 4: 13, 5: 7, 7: 5}
-_LIKELIER = {Feature.STRIDES: 0.6, Feature.CONSTANTS: 0.3, Feature.SHARING: 0.3}
+_LIKELIER = {Feature.STRIDES: 0.6, Feature.CONSTANTS: 0.3, Feature.SHARING: 0.3, Feature.SPECIAL_VALUES: 0.06}
 _TRIES = 8  # for each link of the chain
 _ATTEMPTS = 40
 _LARGEST_FLOAT = 1e12
@@ -88,7 +88,7 @@ def _link(net: Net, families: Sequence[Family], subject: TensorRef | None) -> tu
     fitting = {
         family: family.weight
         for family in families
-        if (family.accepts(net, subject) if subject else family.takes(net.element))
+        if (family.accepts(net, subject) if subject else _can_start(net, family))
     }
     failure: UndefinedError = UnfitError("no family takes this tensor")
     for _ in range(_TRIES if fitting else 0):
@@ -103,6 +103,10 @@ def _link(net: Net, families: Sequence[Family], subject: TensorRef | None) -> tu
         else:
             return family.name, new
     raise failure
+
+
+def _can_start(net: Net, family: Family) -> bool:
+    return family.takes(net.element) and not (family.exact and net.uses(Feature.SPECIAL_VALUES))
 
 
 def _require_of_use(net: Net, tensor: TensorRef) -> None:

@@ -99,7 +99,7 @@ class _Builder:
         draw = self.net.draw
         if self._slip():
             op = draw.choice(next((kin for kin in _KIN if op in kin), (op,)))
-        if draw.chance(0.3) if op in _COMMUTATIVE else op == "Sub" and self._slip():
+        if draw.chance(0.3) if op in _COMMUTATIVE else op in ("Sub", "Div") and self._slip():
             operands.reverse()
         result = self.net.apply(op, *operands)
         if op in _INEXACT and kind_of(result.element) not in INTEGER:

@@ -44,7 +44,7 @@ def _gather(net: OnnxNet, x: TensorRef) -> TensorRef:
     if net.draw.chance(0.15):  # optimizers make a slice of this
         start, step = net.draw.integer(-size, size - 1), net.draw.choice((1, 2, -1))
         end = net.draw.integer(start + 1, size) if step > 0 else net.draw.integer(-size - 1, start - 1)
-        bounds = [net.known(n, I64) for n in (start, end, step)]
+        bounds = [net.among([n], (), I64, known=0.6) for n in (start, end, step)]
         indices = net.node("Range", bounds, (Size.of(len(range(start, end, step))),))
     else:
         indices = _indices(net, _some_shape(net, reduced(x.shape, [axis], keep=False)), size)

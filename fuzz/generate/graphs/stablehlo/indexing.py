@@ -135,6 +135,18 @@ def _dynamic_update(net: HloNet, x: TensorRef) -> TensorRef:
     return net.op("dynamic_update_slice", [whole, update, *_corner(net, whole.shape, update.shape)])
 
 
+def _edit_a_window(net: HloNet, x: TensorRef) -> TensorRef:
+    """A part is taken out, changed, and put back, mostly where it was."""
+    part = _part(net, x.shape)
+    corner = _corner(net, x.shape, part)
+    window = net.op("dynamic_slice", [x, *corner], part, slice_sizes=[size.most for size in part])
+    patch = net.operand(_part(net, part), x.element)
+    edited = net.op("dynamic_update_slice", [window, patch, *_corner(net, part, patch.shape)])
+    return net.op(
+        "dynamic_update_slice", [x, edited, *net.draw.choice((corner, corner, _corner(net, x.shape, part)))]
+    )
+
+
 def _interior_pad(net: HloNet, x: TensorRef) -> TensorRef:
     axes = draw_axes(net.draw, x.rank)[:2]
     paddings = draw_paddings(net.draw, x.shape, axes, crops=True)
@@ -193,6 +205,7 @@ FAMILIES = (
     family("scatter", _scatter, 4, REAL, RANKED, static=True),
     family("window", _dynamic_slice, 4, Category.ANY, RANKED, static=True),
     family("insert", _dynamic_update, 4, Category.ANY, RANKED, static=True),
+    family("insert", _edit_a_window, 1, Category.ANY, RANKED, static=True),
     family("pad", _interior_pad, 2, Category.ANY, RANKED),
     family("broadcast", _broadcast_in_any_order, 2, Category.ANY, (1, 2, 3, 4)),
     family("slice", _reverse, 2, Category.ANY, RANKED),
