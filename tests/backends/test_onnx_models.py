@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import onnx
+import pytest
 
 import refinterp
 from tests.interpreter.onnx.models import saved
@@ -120,3 +121,22 @@ def test_extract_writes_the_dispatches_of_a_model(tmp_path):
     assert run("extract", model, "--out", tmp_path / "parts").exit_code == 0
     [case] = (tmp_path / "parts").glob("000-*")
     assert refinterp.run(case, [np.float32([1, 2, 3, 4])])[0].tolist() == [-1, -2, -3, -4]
+
+
+@pytest.mark.parametrize(
+    ("text", "x"),
+    [
+        ("(float[2,2] x) => (int64[0] y) { y = Shape<start = 2>(x) }", np.ones((2, 2), np.float32)),
+        ("(float[2] x) => (float[2] y) { y = ThresholdedRelu(x) }", np.float32([-1, 2])),
+        ("(float16[3] x) => (float16[3] y) { y = LogSoftmax(x) }", np.float16([0, -10, -10])),
+        (
+            """(float[2,1] x) => (float[2,1] y) <float[1] one = {1}> {
+              y, mean, variance = BatchNormalization<training_mode = 1>(x, one, one, one, one) }""",
+            np.float32([[3], [7]]),
+        ),
+    ],
+    ids=["no sizes", "a negative zero", "a sum in 16 bits", "a batch's own statistics"],
+)
+def test_tvm_is_not_accused_of_what_onnx_allows(tmp_path, text, x):
+    [check] = refinterp.check(saved(tmp_path, f"main {text}"), [x], ["tvm"]).checks
+    assert check.verdict.passed, check.summary

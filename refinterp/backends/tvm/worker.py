@@ -26,7 +26,10 @@ def _compile(model: Any, target: str, device: Any) -> Any:
     from tvm import relax
     from tvm.relax.frontend.onnx import from_onnx
 
-    module = relax.transform.LegalizeOps()(relax.transform.DecomposeOpsForInference()(from_onnx(model)))
+    # The decomposition for inference would drop a `training_mode` that the importer has honoured.
+    trains = any(one.name == "training_mode" and one.i for node in model.graph.node for one in node.attribute)
+    module = from_onnx(model) if trains else relax.transform.DecomposeOpsForInference()(from_onnx(model))
+    module = relax.transform.LegalizeOps()(module)
     # A GPU's limits and subgroup size come from the device itself.
     return tvm.compile(
         module, tvm.target.Target.from_device(device) if target != "llvm" and device.exist else target
@@ -35,11 +38,9 @@ def _compile(model: Any, target: str, device: Any) -> Any:
 
 def _as_array(value: Any) -> Any:
     """TVM gives a shape as a tuple, and a single size as a number."""
-    return (
-        value.numpy()
-        if hasattr(value, "numpy")
-        else np.array(list(value) if hasattr(value, "__len__") else value)
-    )
+    if hasattr(value, "numpy"):
+        return value.numpy()
+    return np.array(list(value), np.int64) if hasattr(value, "__len__") else np.array(value)
 
 
 def main(folder: str, target: str, device_index: str) -> None:

@@ -4,6 +4,7 @@ A definition may depend on the types of the operands, so it is made when the nod
 """
 
 from collections.abc import Iterator, Mapping, MutableSequence, Sequence
+from dataclasses import replace
 
 import onnx
 from onnx import AttributeProto, TensorProto, defs, helper, numpy_helper
@@ -19,7 +20,8 @@ def definitions(node: Node, types: tuple[ShapedType | None, ...]) -> Sequence[Op
     """Functions of the node's operands. `types` has None for one that is absent, or is no tensor.
 
     The first is the definition. Where that works in doubles, which no one expects of a compiler, a second
-    works in the first operand's own type.
+    works in the first operand's own type. The definition of the model's own opset is legal too, and it may
+    work in 16 bits where the newest widens.
     """
     if types not in node.opened:
         node.opened[types] = list(_definitions(node, types))
@@ -51,6 +53,17 @@ def _definitions(node: Node, types: Sequence[ShapedType | None]) -> Iterator[Ope
         narrow = [*lifted, *_bound(body, attributes)]
         if _replace_doubles(narrow, tensors.code_for(element)):
             yield _function(proto, body, narrow, inner)
+    if isinstance(element, FloatType) and element.width <= 16 and schema.since_version == own.since_version:
+        older = _body(schema, proto, attributes, types, scope.opsets[schemas.domain_of(proto.domain)])
+        if _widens(body) and not _widens(older):
+            inner = replace(inner, opsets={**scope.opsets, **schemas.opsets_of(older)})
+            yield _function(proto, older, [*lifted, *_bound(older, attributes)], inner)
+
+
+def _widens(body: onnx.FunctionProto) -> bool:
+    return any(
+        one.name == "to" and one.i == TensorProto.FLOAT for node in body.node for one in node.attribute
+    )
 
 
 def _with_a_body(schema: defs.OpSchema) -> defs.OpSchema:
@@ -67,17 +80,18 @@ def _body(
     proto: onnx.NodeProto,
     attributes: Mapping[str, AttributeProto],
     types: Sequence[ShapedType | None],
+    opset: int = schemas.NEWEST_OPSET,
 ) -> onnx.FunctionProto:
     """One version of an op may have a body for each of several opsets. The newest is the most careful."""
     if schema.has_function:
-        data = schema.get_function_with_opset_version(_newest(schema.function_opset_versions))
+        data = schema.get_function_with_opset_version(_newest(schema.function_opset_versions, opset))
     else:
         call = helper.make_node(proto.op_type, proto.input, proto.output, domain=proto.domain)
         call.attribute.extend(attributes.values())
         described = [tensors.described("", type_).type if type_ else onnx.TypeProto() for type_ in types]
         try:
             data = schema.get_context_dependent_function_with_opset_version(
-                _newest(schema.context_dependent_function_opset_versions),
+                _newest(schema.context_dependent_function_opset_versions, opset),
                 call.SerializeToString(),
                 [type_.SerializeToString() for type_ in described],
             )
@@ -89,8 +103,8 @@ def _body(
     return body
 
 
-def _newest(opsets: Sequence[int]) -> int:
-    return max(opset for opset in opsets if opset <= schemas.NEWEST_OPSET)
+def _newest(opsets: Sequence[int], limit: int) -> int:
+    return max((opset for opset in opsets if opset <= limit), default=min(opsets))
 
 
 def _bound(body: onnx.FunctionProto, attributes: Mapping[str, AttributeProto]) -> list[onnx.NodeProto]:

@@ -50,7 +50,7 @@ DEFINED = {
     "Shrink": "bias lambd",
     "SoftmaxCrossEntropyLoss": "ignore_index reduction",
     "ai.onnx.preview.FlexAttention": "scale softmax_precision",
-    **dict.fromkeys(("Elu", "LeakyRelu", "SwiGLU", "Swish", "ThresholdedRelu"), "alpha"),
+    **dict.fromkeys(("Elu", "LeakyRelu", "SwiGLU", "Swish"), "alpha"),
     **dict.fromkeys(("DynamicQuantizeLinear", "GreaterOrEqual", "LessOrEqual", "HardSwish", "Mish"), ""),
     **dict.fromkeys(("PRelu", "Relu", "Softsign", "Call"), ""),
     **{f"Reduce{name}": _REDUCES for name in ("L1", "L2", "LogSum", "SumSquare")},
@@ -134,3 +134,10 @@ def log_sum_exp(
     shift = Tensor(x.type, np.where(np.isfinite(greatest), greatest, np.zeros_like(greatest)))
     rest = defined(subtract(x, shift))
     return or_else(add(rest, shift.reshape(rest.shape)), lambda: defined(x))
+
+
+@operator("ThresholdedRelu", reads="alpha")
+def thresholded_relu(frame: Frame, x: Tensor, **attributes: Any) -> Tensor:
+    """The sign of its zero is as free as a product's, since a compiler may multiply by a mask."""
+    y: Tensor = by_definition(frame, x)[0]
+    return or_else(y, lambda: multiply(y, number(y.type, 1)))
