@@ -94,16 +94,14 @@ def _reduced(
         return results
     if not _is_idempotent(frame, region, starts):
         return [unspecified(True, x) for x in results]
-    if inputs[0].size == outputs[0].size:  # the start need not be used, and XLA makes this a reshape
-        results = [either(y, x.reshape(y.shape)) for x, y in zip(inputs, results, strict=True)]
-    is_grouped_freely = is_associative(frame, region)
-    if is_grouped_freely and (len(starts) > 1 or _is_neutral(frame, region, starts[0])):
+    is_grouped_freely, is_single = is_associative(frame, region), inputs[0].size == outputs[0].size
+    if is_grouped_freely and not is_single and (len(starts) > 1 or _is_neutral(frame, region, starts[0])):
         return results
     rows = [x.transpose([*kept, *sorted(axes)]).reshape((*outputs[0].shape, -1)) for x in inputs]
-    if (
-        is_grouped_freely
-    ):  # the start may also be left out, as XLA leaves it out of a reduction of one element
-        return [either(results[0], _paired_off(frame, region, rows)[0])]
+    if is_grouped_freely or is_single:  # the start need not be used, and XLA makes a reshape of one element
+        results = list(map(either, results, _paired_off(frame, region, rows)))
+    if is_grouped_freely:
+        return results
     rows = [concatenate([row, start[..., None]], -1) for row, start in zip(rows, outputs, strict=True)]
     others = _paired_off(frame, region, rows)
     disagree = np.any(list(map(_apart, results, others)), axis=0)
