@@ -60,7 +60,7 @@ def probe(spec: str, device: str | None = None) -> Probe:
     except InputError as error:
         return Probe(spec, Status.BROKEN if isinstance(error, MachineError) else Status.MISSING, str(error))
     presets = tuple(getattr(backend, "presets", ()))
-    if outcome.program is not None and outcome.verdict is Verdict.INCONCLUSIVE:
+    if outcome.program is not None and not getattr(backend, "last_conversion", None):
         return Probe(spec, Status.REWRITES, getattr(backend, "device", ""), presets)
     if outcome.outputs is None:
         status = _STATUS.get(outcome.verdict, Status.BROKEN)

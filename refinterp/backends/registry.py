@@ -21,6 +21,7 @@ _BUILT_IN = {
     "hip": "refinterp.backends.iree.gpu:create_hip",
     "metal": "refinterp.backends.iree.gpu:create_metal",
     "ptx": "refinterp.backends.iree.ptx:create",
+    "passes": "refinterp.backends.iree.passes:create",
     "onnxruntime": "refinterp.backends.onnxruntime:create",
     "tvm": "refinterp.backends.tvm:create",
     "xla": "refinterp.backends.xla:create",

@@ -41,7 +41,7 @@ def execute(plans: Sequence[Plan], backend: Backend, *, confirm: bool = True) ->
         # A driver's fault is doubted of a whole module, so the cause may lie in another program.
         if len(plans) > 1 and check.is_the_drivers:
             [check] = execute([plan], backend, confirm=confirm)
-        elif len(plans) > 1 and confirm and check.verdict.failed and check.judgement is not None:
+        elif len(plans) > 1 and confirm and check.verdict.failed and _was_judged(check):
             again = alone(check, backend)
             stands = again.verdict.failed or again.is_the_drivers
             check = again if stands else replace(check, notes=(*check.notes, _ONLY_TOGETHER))
@@ -49,6 +49,11 @@ def execute(plans: Sequence[Plan], backend: Backend, *, confirm: bool = True) ->
             check = _on_a_second_driver(check, backend)
         checks.append(check)
     return checks
+
+
+def _was_judged(check: Check) -> bool:
+    """Any other failure has been isolated by the backend."""
+    return check.judgement is not None or (check.outcome is not None and check.outcome.interpreted)
 
 
 def _on_a_second_driver(check: Check, backend: Backend) -> Check:

@@ -3,7 +3,7 @@
 import re
 
 # A plugin is code to load, and only it knows what its presets and toolchains stand for.
-_WITH_RELEASES = ("llvm-cpu", "vmvx", "vulkan", "cuda", "hip", "metal", "ptx", "opt")
+_WITH_RELEASES = ("llvm-cpu", "vmvx", "vulkan", "cuda", "hip", "metal", "ptx", "passes", "opt")
 # A toolchain is then a folder or a script, even one that is called 3.4.0.
 _WITHOUT_RELEASES = ("onnxruntime", "tvm", "xla", "mlir", "cmd")
 _RELEASE = re.compile(r"20[0-9]{6}\.[0-9]+|[0-9]{1,2}\.[0-9]+\.[0-9]+(rc[0-9]+)?")

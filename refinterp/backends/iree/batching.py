@@ -15,6 +15,7 @@ from refinterp.backends.iree.bench import Bench, described, refused
 from refinterp.backends.iree.checkpoints import RESUME, TRANSLATION, Checkpoint, can_resume, phases_flag
 from refinterp.backends.iree.compiler import MODULE, SOURCE
 from refinterp.backends.iree.economy import batch_flags, frontends
+from refinterp.backends.iree.flags import flag_value
 from refinterp.backends.iree.harness import build
 from refinterp.backends.iree.harness.hal import dumped_target
 from refinterp.backends.iree.harness.module import needs_its_own_module
@@ -82,7 +83,7 @@ class _Batch:
         toolchain = self._bench.compiler.toolchain
         if not (live := [index for index in range(len(self._jobs)) if index not in self.settled]):
             return []
-        if can_resume(toolchain):
+        if can_resume(toolchain) and not flag_value(self._bench.compiler.flags, "--compile-to"):
             extra = [*dump_flags(toolchain, folder, TRANSLATION), phases_flag(folder)]
         else:
             extra = dump_flags(toolchain, folder)
@@ -107,7 +108,7 @@ class _Batch:
         for part in parts:
             if len(part) < 2:
                 retries.append(part)
-            elif failure := self._compile(checkpoint.text(self._functions(part)), folder, [RESUME]):
+            elif failure := self._compile(checkpoint.module.text(self._functions(part)), folder, [RESUME]):
                 retries += self._resume(self._split(part, failure, folder), checkpoint, folder)
             else:
                 retries += self._run(part, folder)

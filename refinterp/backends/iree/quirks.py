@@ -31,6 +31,8 @@ KEEPS_CASTS_OF_CONSTANT_SIZES = Quirk(until="3.5.0")
 NO_DEVICE_FLAGS = Quirk(until="3.3.0")
 # The pass that translates an executable has another name, so a failed batch is compiled afresh.
 NO_CHECKPOINTS = Quirk(until="3.1.0")
+# `--compile-to` knows no phase between the configuration of executables and their translation.
+NO_CONFIGURATION_PHASE = Quirk(until="20240226.813")
 # A plugin cannot be switched off.
 KEEPS_PLUGINS = Quirk(until="20231004.665")
 # Each `tensor.cast` in an executable that it is given is rewritten into an op for host code.

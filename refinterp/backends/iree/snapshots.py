@@ -62,7 +62,7 @@ def record(backend: "IreeBackend", job: Job, outcome: Outcome) -> Recording | No
         programs = [Rewritten(text, job.entry.name, SOURCE)]
     elif logged := _logged(job, compiler, backend.harness_target, flags):
         compiler, log, text = logged.compiler, logged.log, logged.harness.text
-        programs = [_called(text, SOURCE, invocation) for invocation in logged.harness.invocations[0]]
+        programs = [called(text, SOURCE, invocation) for invocation in logged.harness.invocations[0]]
         ending = Ending.CUT_SHORT if ending is Ending.WHOLE and not logged.output else ending
     else:
         return None
@@ -93,7 +93,7 @@ def with_last_mlir(backend: "IreeBackend", job: Job, outcomes: list[Outcome]) ->
     before = {op.name: op for one in modules for op in one.children if op.is_executable and not op.is_lowered}
     ops = tuple(before.get(op.name, op) if op.is_executable else op for op in last.op.children)
     text = replace(last.op, children=ops).with_resources(last.resources)
-    programs = (_called(text, "the last MLIR", one) for one in logged.harness.invocations[0])
+    programs = (called(text, "the last MLIR", one) for one in logged.harness.invocations[0])
     return [
         replace(outcome, program=replace(program, caveat=_CAVEAT, notes=(_LEFT_OUT.format(conversion),)))
         for outcome, program in zip(outcomes, programs, strict=True)
@@ -133,7 +133,8 @@ def _log(compiler: Compiler, text: str, flags: Sequence[str]) -> tuple[str, str]
         return log.replace(f"{folder}/", ""), (folder / MODULE).read_text("utf-8", "replace") if done else ""
 
 
-def _called(text: str, name: str, invocation: Invocation) -> Rewritten:
+def called(text: str, name: str, invocation: Invocation) -> Rewritten:
+    """What the compiler made of a harness, for the interpreter to call as the runtime would."""
     return Rewritten(text, invocation.function, name, invocation.arguments, partial(_decoded, invocation))
 
 
