@@ -6,7 +6,7 @@ which has a campaign try it first; `second_driver`, a backend that runs the same
 `takes_onnx` or `takes_stablehlo`, with which `locate` can judge such a model node by node, or op by op.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -110,6 +110,17 @@ class ShowsPasses(Backend, Protocol):
 
         If the compiler died, the log has the IR before each pass too, and so tells which one was running.
         """
+
+
+class RunsPasses(Backend, Protocol):
+    """For a campaign that names no passes, and so draws a pipeline for each case."""
+
+    @property
+    def passes(self) -> Mapping[str, Collection[str]]:
+        """Those that its tool has, each with its options."""
+
+    def trying(self, pipeline: str) -> Backend:
+        """The same backend with this flag. Nobody vouches for the passes, so one may decline the program."""
 
 
 class LimitsLlvm(Backend, Protocol):

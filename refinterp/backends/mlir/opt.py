@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from refinterp.backends.base import Ground, Job, Outcome, Rewritten
-from refinterp.backends.choice import Choice
+from refinterp.backends.choice import Choice, FlagError
+from refinterp.backends.claims import headline
 from refinterp.backends.iree.liberties import accuracy_under
 from refinterp.backends.iree.releases import is_release
 from refinterp.backends.iree.toolchains import find_toolchain
@@ -17,6 +18,7 @@ from refinterp.backends.mlir.tools import (
     executable,
     named_path,
     pass_flags,
+    passes_of,
     symbol_of,
     tool_in,
 )
@@ -42,6 +44,7 @@ class OptBackend:
     spec: str
     tool: OptTool
     flags: tuple[str, ...]
+    may_decline: bool = False  # whether an error that a pass itself reports is excused
 
     @property
     def accuracy(self) -> str:
@@ -50,6 +53,13 @@ class OptBackend:
     @property
     def device(self) -> str:
         return f"the passes of {self.tool.path.name}, whose output is interpreted"
+
+    @property
+    def passes(self) -> dict[str, set[str]]:
+        return passes_of(self.tool.path)
+
+    def trying(self, pipeline: str) -> "OptBackend":
+        return replace(self, flags=(pipeline,), may_decline=True)
 
     def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
         done: dict[str, Outcome] = {}  # the functions of a file share one run
@@ -64,7 +74,7 @@ class OptBackend:
         """Of the whole module that holds `entry`."""
         if not entry.text:
             return Outcome.unsupported(Ground.DECLINED, "opt takes MLIR, and this is an ONNX model")
-        _, after = self.tool.rewrite_any(_spellings(entry), self.flags)
+        after = self._after(entry)
         command = shlex.join([str(self.tool.path), SOURCE, *self.flags, "-o", AFTER])
         if isinstance(after, Outcome):
             return replace(after, commands=(command,))
@@ -79,6 +89,21 @@ class OptBackend:
                 outcome, verdict=Verdict.UNSUPPORTED, message=doubt, doubt=doubt, ground=Ground.TYPE
             )
         return outcome if self.flags else replace(outcome, instead=_NO_PASSES, untested=True)
+
+    def _after(self, entry: Entry) -> str | Outcome:
+        try:
+            text, after = self.tool.rewrite_any(_spellings(entry), self.flags)
+        except FlagError as error:  # another version of a pass may run on another kind of op
+            if not self.may_decline:
+                raise
+            return Outcome.unsupported(Ground.DECLINED, str(error))
+        if isinstance(after, str) or not self.may_decline or after.verdict is not Verdict.COMPILE_ERROR:
+            return after
+        # To make IR that does not verify is no way to decline.
+        unverified = self.tool.rewrite(text, (*self.flags, "--verify-each=false"))
+        if isinstance(unverified, Outcome) and headline(unverified.message) == headline(after.message):
+            return after.excused(Ground.DECLINED, "a pass declines the program")
+        return after
 
     def record(self, job: Job, outcome: Outcome) -> Recording | None:
         text, source = self.tool.rewrite_any(_spellings(job.entry), ())

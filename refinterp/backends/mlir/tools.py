@@ -33,6 +33,8 @@ _USAGE = re.compile(
     r"|can't be used with individual pass|expected pass pipeline|parsing pipeline|pass pipeline to be wrapped"
     r"|missing closing '}'|positional arguments).*"
 )
+_PASS_INDENT = 6
+_LISTED = re.compile(r"^( {6,8})--([\w-]+)", re.MULTILINE)
 _NESTING = " Say what it runs on, as in --pass-pipeline='builtin.module(func.func(PASS))'"
 # The IREE release whose spellings are nearest to those of each LLVM.
 _RELEASES = {18: "20240226.813", 19: "20240724.964", 20: "3.1.0", 21: "3.6.0", 22: "3.10.0", 23: "3.11.0"}
@@ -161,6 +163,18 @@ class OptTool:
             env=QUIET,
             stderr=log,
         )
+
+
+@lru_cache(maxsize=16)
+def passes_of(tool: Path) -> dict[str, set[str]]:
+    """Its passes, each with its options, as its help lists them."""
+    passes: dict[str, set[str]] = {}
+    for indent, name in _LISTED.findall(run([tool, "--help"], Limits(seconds=10)).output):
+        if len(indent) == _PASS_INDENT:
+            options = passes[name] = set()
+        elif passes:
+            options.add(name)
+    return passes
 
 
 def symbol_of(entry: Entry) -> str:
