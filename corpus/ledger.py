@@ -15,7 +15,7 @@ IREE, MLIR = "IREE", "Upstream MLIR"
 _OF_BACKEND = {"mlir": MLIR, "xla": "XLA", "onnxruntime": "ONNX Runtime", "tvm": "TVM"}  # the rest are IREE's
 COMPILERS = (IREE, *_OF_BACKEND.values())
 _IMPORTING = ("iree-stablehlo-", "iree-tosa-", "stablehlo-", "chlo-", "torch-", "convert-torch-")  # passes
-_NOT_EXECUTED = {"ptx": "emulated", **dict.fromkeys(("opt", "hip", "cuda", "metal"), "interpreted")}
+_NOT_EXECUTED = {"ptx": "emulated", **dict.fromkeys(("opt", "passes", "hip", "cuda", "metal"), "interpreted")}
 _WRONG = ("mismatch", "suspect")
 
 

@@ -165,6 +165,7 @@ _PASS = re.compile(r"([\w-]+)(?:\{([^}]*)\})?")
 _ANY_LINALG = " linalg.generic = linalg.matmul conv_ tensor.pad _shape _slice arith.addi <1x"
 _SPECIFIC = 3  # the weight of a pass that has asked for something that the program holds
 _MOST_STEPS = 4000  # scalar ops, roughly. The interpreter takes a loop step by step
+_MOST_IN_VECTORS = 100_000  # a vectorizer counts on tiles, and may unroll all that it gets
 _NAMED_IN_TOSA = re.compile(r"tosa\.(\w*conv|matmul|\w+_pool|transpose)")
 
 
@@ -201,13 +202,14 @@ class _Drawing:
             yield from self._all(_FROM_TOSA)
             text += _ANY_LINALG
         yield from self._some(_TENSORS, text, draw.integer(2, 6))
-        is_small, on_host = _steps(case) <= _MOST_STEPS, case.form is Form.FUNCTION
+        steps = _steps(case)
+        is_small, on_host = steps <= _MOST_STEPS, case.form is Form.FUNCTION
         bufferizes = on_host and not re.search(r"tosa\.|\biree_|\b(flow|util)\.", text)
         level = draw.weighted(
             {
                 "": 2,
                 _DISPATCHES: on_host * self._has(_DISPATCHES),
-                _TO_VECTORS: 2 * self._has(_TO_VECTORS),
+                _TO_VECTORS: 3 * (steps <= _MOST_IN_VECTORS and self._has(_TO_VECTORS)),
                 _TO_BUFFERS: bufferizes * (8 if is_small else 1),
             }
         )

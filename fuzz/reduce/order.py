@@ -7,7 +7,7 @@ from refinterp.ir.edit.tensors import CONSTANTS
 from refinterp.ir.types import INDEX, ShapedType
 
 from .edits import Edit, edited
-from .passes import bodies, dispatches, graph, values
+from .passes import bodies, dispatches, flags, graph, values
 from .specimen import Specimen, is_shaped
 
 
@@ -50,7 +50,7 @@ def bulk(specimen: Specimen) -> Bulk:
         results=len(specimen.source.results),
         fixtures=len(constants) + sum(port.type == INDEX for port in specimen.source.inputs),
         pin=specimen.pin,
-        flags=len(specimen.flags),
+        flags=flags.count(specimen.flags),
         dynamic_sizes=sum(type_.shape.count(None) for type_ in types if isinstance(type_, ShapedType)),
         oddities=sum(len(odd(specimen)) for odd in (values.odd_types, values.odd_attributes, bodies.odd_ops)),
         elements=sum(map(math.prod, specimen.run.shapes.values())),

@@ -5,14 +5,15 @@ and the search those that do not come earlier in its `order`.
 """
 
 from ..edits import Pass
-from . import bodies, dispatches, graph, shapes, values
+from . import bodies, dispatches, flags, graph, shapes, values
 
 # First, because it gives the other passes a plain function to work on.
 UNWRAP: tuple[Pass, ...] = (dispatches.unwrap,)
 
 # These decide which ops remain, and so what the cause is called.
 STRUCTURE: tuple[Pass, ...] = (
-    values.drop_flags,
+    flags.drop_flags,
+    flags.drop_passes,
     graph.isolate,
     graph.return_earlier,
     graph.make_argument,

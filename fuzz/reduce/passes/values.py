@@ -1,4 +1,4 @@
-"""Passes that make flags, element types, attributes and inputs plainer."""
+"""Passes that make element types, attributes and inputs plainer."""
 
 from collections.abc import Callable, Iterator
 
@@ -16,17 +16,6 @@ from ..specimen import Specimen, is_shaped
 _OPTIONAL = ("lowering_config", "compilation_info", "translation_info", "doc")
 _DEFAULTS = {"fastmath": "#arith.fastmath<none>", "overflowFlags": "#arith.overflow<none>"}
 _UNIT = ("strides", "dilations")
-
-
-def drop_flags(specimen: Specimen) -> Iterator[Edit]:
-    if len(specimen.flags) > 1:
-        yield Edit(_drop_flags, specimen.flags)
-    for flag in specimen.flags:
-        yield Edit(_drop_flags, (flag,))
-
-
-def _drop_flags(draft: Revision, *flags: str) -> None:
-    draft.flags = tuple(flag for flag in draft.flags if flag not in flags)
 
 
 def odd_types(specimen: Specimen) -> list[ElementType]:
