@@ -220,3 +220,13 @@ def test_a_running_maximum_needs_each_loop_of_its_scores():
     ^bb0(%s: f32): iree_linalg_ext.yield %s : f32 }} -> {t}, {v}, {v}"""
     with pytest.raises(UndefinedBehaviorError, match="the scores vary along loop d1"):
         run(function(f"%a: {t}, %v: {v}", body, t), np.ones((2, 2)), np.ones(2))
+
+
+def test_a_cast_cannot_make_a_view_contiguous():
+    body = """%view = memref.subview %m[0, 0] [2, %n] [1, 1] : memref<2x?xf32> to memref<2x?xf32, strided<[?, 1]>>
+    %r = memref.cast %view : memref<2x?xf32, strided<[?, 1]>> to memref<2x?xf32>"""
+    entry = load(function("%m: memref<2x?xf32>, %n: index", body, "memref<2x?xf32>")).entry()
+    array = np.float32([[1, 2, 3], [4, 5, 6]])
+    assert evaluate(entry, [array, np.int64(3)]).results[0].data.tolist() == array.tolist()
+    with pytest.raises(UndefinedBehaviorError, match=r"strides \[3, 1\] is cast to a contiguous one"):
+        evaluate(entry, [array, np.int64(2)])

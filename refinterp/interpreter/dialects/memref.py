@@ -1,6 +1,7 @@
 """The `memref` dialect. A view has the offset and strides that its ops compute, whatever its type says."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from refinterp.interpreter import ints
-from refinterp.interpreter.buffers import Buffer
+from refinterp.interpreter.buffers import Buffer, row_major
 from refinterp.interpreter.context import current
 from refinterp.interpreter.dialects.tensor import collapsed, dim, expanded
 from refinterp.interpreter.evaluator import Frame
@@ -29,8 +30,19 @@ TAKES = Differing.TAKES
 
 forwards("memref.assume_alignment", ignores="alignment")
 forwards("memref.alloca_scope.return", "memref.atomic_yield", "memref.distinct_objects")
-forwards("memref.cast", "memref.memory_space_cast")
+forwards("memref.memory_space_cast")
 defines("memref.dim", kind=Kind.LANES, differing=TAKES)(dim)
+
+
+@defines("memref.cast", kind=Kind.LANES, differing=TAKES)
+def cast(op: Operation, buffer: Buffer) -> Buffer:
+    """A cast asserts what its type says. A type with no layout says that the elements lie side by side."""
+    type_ = result_type(op)
+    if type_.ranked and not re.search("strided|affine_map", type_.encoding or "") and 0 not in buffer.shape:
+        steps = zip(buffer.shape, buffer.strides, row_major(buffer.shape), strict=True)
+        if any(size > 1 and stride != dense for size, stride, dense in steps):
+            current().undefined(f"a view with the strides {list(buffer.strides)} is cast to a contiguous one")
+    return buffer
 
 
 def _is_the_workgroups(type_: ShapedType) -> bool:
