@@ -1,6 +1,7 @@
 """The calls into MLIR's parser and verifier."""
 
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,6 +9,9 @@ from typing import Any
 from iree.compiler import ir
 
 _INDEX_OP = re.compile(rb'index\.(?<=[ "=]index\.)')
+_SHARED_ROOM = 1 << 20
+# A context remembers these by name, so one text would change what another means.
+_NAMED_IN_A_CONTEXT = re.compile(rb"dense_resource|_resources|struct\s*<|distinct")
 _ITERATORS = re.compile(r"(linalg\.generic\s*\{[^{}]*?iterator_types\s*=\s*\[)([^\]]*)")
 _ITERATOR = re.compile(r'(?<![^\s,])(?:#linalg\.iterator_type<(\w+)>|[^\s,"]+(?![^\s,]))')
 
@@ -36,6 +40,28 @@ def mlir_context(earlier: Any = None) -> Iterator[Any]:
     finally:
         if prefixes:
             ir._globals.dialect_search_modules = prefixes
+
+
+class _Shared(threading.local):
+    context: Any = None
+    room = 0  # bytes of text that it may still take, since it never frees what it has interned
+
+
+_shared = _Shared()
+
+
+@contextmanager
+def context_for(source: bytes) -> Iterator[Any]:
+    """For a text that is only read. Small ones share a context, whose dialects cost more than their ops."""
+    if len(source) > _SHARED_ROOM // 8 or _NAMED_IN_A_CONTEXT.search(source):
+        with mlir_context() as context:
+            yield context
+        return
+    if _shared.room < len(source):
+        _shared.context, _shared.room = None, _SHARED_ROOM
+    _shared.room -= len(source)
+    with mlir_context(_shared.context) as _shared.context:
+        yield _shared.context
 
 
 def with_safe_iterators(code: str) -> str:

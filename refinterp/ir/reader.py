@@ -17,7 +17,7 @@ from refinterp.ir.exports import portable_artifact, to_stablehlo
 from refinterp.ir.fragile import require_parser_survives
 from refinterp.ir.lexical import mask, without_locations
 from refinterp.ir.nodes import Location, Operation
-from refinterp.ir.parser import ParseError, mlir_context, parse_module, with_safe_iterators
+from refinterp.ir.parser import ParseError, context_for, parse_module, with_safe_iterators
 from refinterp.ir.pasted import without_prose
 from refinterp.ir.program import Entry, Program
 from refinterp.ir.signatures import NeedsImportError
@@ -133,7 +133,7 @@ def _read_module(whole: str, origin: Location, supplied: dict[str, memoryview]) 
         text = source if code == masked.code else masked.restore(code)
         require_parser_survives(code, text)
         parsed = text.encode(errors="replace")
-        with mlir_context():
+        with context_for(parsed):
             root = convert(parse_module(parsed), parsed, origin, blobs)
         is_unchanged = code == masked.code and len(blobs) == len(own)
         return _Module(root, whole if is_unchanged else text + blob_section(blobs), notes, origin)

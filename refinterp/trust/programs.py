@@ -13,7 +13,7 @@ from functools import lru_cache
 from refinterp.errors import InputError
 from refinterp.ir.blobs import split_blobs
 from refinterp.ir.lexical import Masked, closing, mask, split_list
-from refinterp.ir.parser import ParseError, mlir_context, parse_module
+from refinterp.ir.parser import ParseError, context_for, parse_module
 from refinterp.trust import UntrustedError
 from refinterp.trust.passes import pipeline_objection
 
@@ -116,8 +116,8 @@ def _text_objection(text: str) -> str | None:
 
 
 def _listing(text: str) -> str:
-    with mlir_context():
-        module = parse_module(text.encode(errors="replace"))
+    with context_for(source := text.encode(errors="replace")):
+        module = parse_module(source)
         return str(
             module.operation.get_asm(
                 print_generic_op_form=True,

@@ -239,3 +239,11 @@ func.func @g() { return }''')
 print([name for name in sys.modules if ".dialects" in name or "spellings" in name or "ml_dtypes" in name], psutil.Process().num_threads() - threads)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[] 0\n"
+
+
+def test_a_text_reads_the_same_whatever_was_read_before():
+    def with_struct(field):
+        type_ = f'!llvm.struct<"pair", ({field}, {field})>'
+        return f"func.func private @f({type_})\nfunc.func @main(%x: i32) -> i32 {{ return %x : i32 }}"
+
+    assert [load(with_struct(field)).entry("main").name for field in ("i32", "f32")] == ["main", "main"]
