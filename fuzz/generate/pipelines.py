@@ -28,30 +28,8 @@ _TOSA: _Level = {
 _FROM_TOSA = """
     tosa-to-linalg-named{prefer-conv2d-kernel-layout-hwcf=0|1} tosa-to-linalg
     tosa-to-arith{include-apply-rescale=1 use-32-bit=0|1} tosa-to-tensor"""
-_TENSORS: _Level = {
-    "": "canonicalize{top-down=0|1} cse sccp iree-flow-canonicalize iree-codegen-canonicalize",
-    r"linalg\.(?!generic|yield|index)": """
-        linalg-generalize-named-ops linalg-morph-ops{named-to-category=1} linalg-categorize-ops
-        iree-global-opt-detach-elementwise-from-named-ops iree-codegen-gpu-generalize-named-ops
-        iree-global-opt-generalize-linalg-named-ops{enable-generalize-matmul=0|1}""",
-    r"linalg\.generic": """
-        linalg-specialize-generic-ops linalg-inline-scalar-operands iree-global-opt-raise-special-ops
-        iree-global-opt-erase-unused-linalg-operands iree-dispatch-creation-transpose-generic-ops
-        iree-dispatch-creation-fusion-preprocessing iree-codegen-decompose-linalg-generic
-        test-linalg-decompose-ops{remove-dead-args-and-results=0|1} linalg-detensorize
-        test-linalg-transform-patterns{test-erase-unused-operands-and-results=1}
-        test-linalg-transform-patterns{test-erase-unnecessary-inputs=1}""",
-    r"(?s)linalg\.generic.*= linalg\.(?!index)|= linalg\.(?!fill).*linalg\.generic": """
-        linalg-fuse-elementwise-ops iree-codegen-rematerialize-parallel-ops
-        test-linalg-elementwise-fusion-patterns{fuse-multiuse-producer=1}
-        iree-dispatch-creation-elementwise-op-fusion{fuse-multi-reduction=0|1 fuse-truncate-ops=0|1}
-        iree-dispatch-creation-fuse-multi-use-elementwise-producer""",
-    r"[<x]1x": """
-        linalg-fold-unit-extent-dims{use-rank-reducing-slices=0|1} test-linalg-rank-reduce-contraction-ops
-        iree-dispatch-creation-fold-unit-extent-dims-for-func iree-linalg-ext-fold-unit-extent-dims""",
-    r"\?x": """
-        resolve-shaped-type-result-dims reify-result-shapes iree-codegen-block-dynamic-dimensions""",
-    r"[<x]0x": "iree-global-opt-remove-zero-extent-tensors",
+# These come first, since the more general passes would turn their ops into others.
+_NAMED: _Level = {
     r"_shape\b": """
         iree-dispatch-creation-bubble-up-expand-shapes{enable-reshape-movement-across-reductions=0|1}
         iree-dispatch-creation-sink-reshapes iree-codegen-propagate-reshapes-by-expansion
@@ -87,7 +65,7 @@ _TENSORS: _Level = {
     _SUMS: """
         linalg-block-pack-matmul{block-factors=2,4,3|8,8,1|4,2,16 lhs-transpose-outer-blocks=0|1
         lhs-transpose-inner-blocks=0|1 rhs-transpose-outer-blocks=0|1 rhs-transpose-inner-blocks=0|1}
-        iree-preprocessing-pad-linalg-ops{pad-size=4|16} iree-global-opt-convert-batch-matmul-to-matmul
+        iree-preprocessing-pad-linalg-ops{pad-size=4|16}
         iree-preprocessing-transpose-matmul-pass{input=lhs|rhs} iree-convert-accgemm-to-gemm
         iree-dispatch-creation-collapse-contraction-dimensions
         iree-dispatch-creation-fuse-horizontal-contractions
@@ -95,7 +73,6 @@ _TENSORS: _Level = {
     r"quantized_|_q\b": "iree-global-opt-quantized-matmul-to-matmul iree-global-opt-quantized-conv-to-conv",
     r"conv_|pooling_": """
         simplify-depthwise-conv iree-codegen-decompose-convolution-to-lower-dim-ops
-        iree-preprocessing-convert-conv2d-to-img2col iree-global-opt-convert-1x1-filter-conv2d-to-matmul
         iree-preprocessing-convert-conv-to-channels-last iree-global-opt-convert-conv-to-im2col
         iree-preprocessing-convert-conv-filter-to-channels-last{filter-layout=hwfc|fhwc}
         iree-codegen-insert-batch-dim-for-batchless-conv iree-linalg-ext-convert-conv-to-im2col-op""",
@@ -106,6 +83,31 @@ _TENSORS: _Level = {
         scf-for-loop-canonicalization scf-for-loop-peeling{peel-front=0|1} scf-for-loop-range-folding
         scf-for-to-while control-flow-sink remove-dead-values iree-codegen-remove-single-iteration-loop
         iree-codegen-normalize-loop-bounds""",
+}
+_TENSORS: _Level = {
+    "": "canonicalize{top-down=0|1} cse sccp iree-flow-canonicalize iree-codegen-canonicalize",
+    r"linalg\.(?!generic|yield|index)": """
+        linalg-generalize-named-ops linalg-morph-ops{named-to-category=1} linalg-categorize-ops
+        iree-global-opt-detach-elementwise-from-named-ops iree-codegen-gpu-generalize-named-ops
+        iree-global-opt-generalize-linalg-named-ops{enable-generalize-matmul=0|1}""",
+    r"linalg\.generic": """
+        linalg-specialize-generic-ops linalg-inline-scalar-operands iree-global-opt-raise-special-ops
+        iree-global-opt-erase-unused-linalg-operands iree-dispatch-creation-transpose-generic-ops
+        iree-dispatch-creation-fusion-preprocessing iree-codegen-decompose-linalg-generic
+        test-linalg-decompose-ops{remove-dead-args-and-results=0|1} linalg-detensorize
+        test-linalg-transform-patterns{test-erase-unused-operands-and-results=1}
+        test-linalg-transform-patterns{test-erase-unnecessary-inputs=1}""",
+    r"(?s)linalg\.generic.*= linalg\.(?!index)|= linalg\.(?!fill).*linalg\.generic": """
+        linalg-fuse-elementwise-ops iree-codegen-rematerialize-parallel-ops
+        test-linalg-elementwise-fusion-patterns{fuse-multiuse-producer=1}
+        iree-dispatch-creation-elementwise-op-fusion{fuse-multi-reduction=0|1 fuse-truncate-ops=0|1}
+        iree-dispatch-creation-fuse-multi-use-elementwise-producer""",
+    r"[<x]1x": """
+        linalg-fold-unit-extent-dims{use-rank-reducing-slices=0|1} test-linalg-rank-reduce-contraction-ops
+        iree-dispatch-creation-fold-unit-extent-dims-for-func iree-linalg-ext-fold-unit-extent-dims""",
+    r"\?x": """
+        resolve-shaped-type-result-dims reify-result-shapes iree-codegen-block-dynamic-dimensions""",
+    r"[<x]0x": "iree-global-opt-remove-zero-extent-tensors",
     r"arith\.(?!constant)\w*(i|index_cast\w*) ": """
         int-range-optimizations arith-unsigned-when-equivalent arith-expand
         arith-int-range-narrowing{int-bitwidths-supported=8,16,32|32} iree-util-optimize-int-arithmetic""",
@@ -172,9 +174,13 @@ _NAMED_IN_TOSA = re.compile(r"tosa\.(\w*conv|matmul|\w+_pool|transpose)")
 def draw_pipeline(draw: Draw, case: GeneratedCase, offered: Mapping[str, Collection[str]]) -> str:
     """As a flag. `offered` has the tool's passes, each with its options."""
     passes = list(_Drawing(draw, offered).passes(case)) or ["canonicalize"]
+    return _as_flag(passes, in_a_dispatch=case.form is Form.FLOW)
+
+
+def _as_flag(passes: list[str], *, in_a_dispatch: bool) -> str:
     groups = groupby(passes, lambda one: one.startswith(_ON_A_MODULE))
     pipeline = ",".join(",".join(run) if whole else f"func.func({','.join(run)})" for whole, run in groups)
-    if case.form is Form.FLOW:
+    if in_a_dispatch:
         pipeline = f"flow.executable(builtin.module({pipeline}))"
     return f"--pass-pipeline=builtin.module({pipeline})"
 
@@ -201,7 +207,9 @@ class _Drawing:
                 return
             yield from self._all(_FROM_TOSA)
             text += _ANY_LINALG
-        yield from self._some(_TENSORS, text, draw.integer(2, 6))
+        yield from self._some(_TENSORS, text, draw.chance(0.2))
+        yield from self._some(_NAMED, text, draw.integer(1, 3))
+        yield from self._some(_TENSORS, text, draw.integer(1, 4))
         steps = _steps(case)
         is_small, on_host = steps <= _MOST_STEPS, case.form is Form.FUNCTION
         bufferizes = on_host and not re.search(r"tosa\.|\biree_|\b(flow|util)\.", text)

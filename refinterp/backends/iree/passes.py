@@ -10,9 +10,9 @@ from refinterp.backends.choice import Choice
 from refinterp.backends.claims import Claims
 from refinterp.backends.iree import cpu, quirks
 from refinterp.backends.iree.backend import IreeBackend
-from refinterp.backends.iree.printouts import Printout
 from refinterp.backends.iree.flags import flag_name, overridden
 from refinterp.backends.iree.harness import Invocation
+from refinterp.backends.iree.printouts import Printout
 from refinterp.backends.iree.runner import Handover, Runner
 from refinterp.backends.iree.snapshots import called
 from refinterp.backends.offers import Recording
@@ -44,7 +44,7 @@ class _HandingBack(Runner):
 @lru_cache(maxsize=1)  # the calls of a job come one after another
 def _part_of(module: str, function: str) -> str | None:
     printout = _printout(module)
-    return printout and printout.text([function])
+    return printout.text([function]) if printout else None
 
 
 _printout = lru_cache(maxsize=1)(Printout.of)

@@ -20,7 +20,7 @@ class Printout:
     def of(cls, text: str) -> "Printout | None":
         """`None` if the text is cut short."""
         printed = read_printed(text)
-        return printed.op and cls(printed.op, printed.resources)
+        return cls(printed.op, printed.resources) if printed.op else None
 
     def text(self, functions: Iterable[str]) -> str:
         needed = self._reached_from(functions)

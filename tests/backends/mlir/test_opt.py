@@ -24,6 +24,14 @@ def test_blame_finds_the_pass_inside_a_pipeline(spec):
     assert found["pass"] == "affine-loop-fusion"
 
 
+def test_reduce_cuts_a_pipeline_down_to_the_guilty_pass():
+    refinterp("reduce", "p.mlir", "--backend", "opt", PIPELINE, "--out", "small", text=IN_PLACE)
+    assert (
+        '"--pass-pipeline=builtin.module(func.func(affine-loop-fusion))"'
+        in Path("small/case.json").read_text()
+    )
+
+
 def test_reduce_drops_the_passes_that_do_not_matter():
     refinterp("reduce", "p.mlir", *FUSION, "--compile-flag=--cse", "--out", "small", text=IN_PLACE)
     assert "--cse" not in Path("small/case.json").read_text()
