@@ -2,7 +2,8 @@
 
 `compose` chains the `families` into a `graph`, taking every choice from a `draw`, and perhaps with a
 `focus`. `operands` decides where each operand comes from, `expressions` fills the bodies of generics, and
-`printing` gives the graph its form. `corpus` mutates real programs instead.
+`printing` gives the graph its form. `corpus` reads real programs, whose `mutants` are
+cases too. `tuning` adds flags and tile sizes for a backend.
 """
 
 from .compose import GeneratedCase, draw_case, generate_case

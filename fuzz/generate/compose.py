@@ -9,13 +9,13 @@ from refinterp.ir import load
 from refinterp.ir.program import Entry, Form, Program
 from refinterp.ir.types import Array, ShapedType
 
-from .corpus import mutate
 from .draw import Draw
 from .family import Family
 from .features import Feature, draw_features
 from .focus import BROAD, Focus, draw_focus
 from .graph import Graph, UndefinedError, defined_results
 from .graphs import draw_model
+from .mutants import mutate
 from .options import CORPUS, Options
 from .printing import Listing
 from .statements import TensorRef

@@ -1,98 +1,127 @@
-"""Real programs as a source of cases: reading them, and mutating one."""
+"""Reading a corpus: each dispatch or function of the user's files becomes a *seed*, small and on its own."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+from refinterp.backends import Outcome, resolve
+from refinterp.backends.folders import scratch
+from refinterp.backends.iree.harness.configuration import strip_configuration
+from refinterp.backends.offers import ShowsDispatches, offers
 from refinterp.cases.folder import find_cases
-from refinterp.errors import InputError, LimitError
-from refinterp.interpreter import Settings
+from refinterp.cases.lit import parts_of, runs_of
+from refinterp.errors import InputError, MachineError
 from refinterp.ir import load
+from refinterp.ir.dataflow import children
 from refinterp.ir.edit import ops
 from refinterp.ir.edit.draft import editing
-from refinterp.ir.edit.ops import LiveOp
-from refinterp.ir.edit.tensors import retype
-from refinterp.ir.program import Entry
-from refinterp.ir.types import ElementType, ShapedType
+from refinterp.ir.edit.pruning import narrowed
+from refinterp.ir.program import Entry, Form, Program
+from refinterp.ir.signatures import NeedsImportError
+from refinterp.loading.model import read_source
 from refinterp.oracle.inputs import make_inputs
+from refinterp.oracle.reference import DEFAULT_SETTINGS
 from refinterp.trust.programs import require_inert
 
-from .draw import Draw
-from .elements import WEIGHTS, Category, kind_of
-from .features import Feature
-from .graph import UndefinedError
-from .mutations import change_size, make_dynamic, mutated, refresh_data
-from .printing import Listing
-from .sizes import INPUT_SETS, Sizes
+from .graph import UndefinedError, defined_results
+from .mutants import shrunk
 
-_LARGEST_SIZE = 160  # a size above this is always shrunk, if it can be
-_LARGEST_TENSOR = 300_000  # elements
+_LONGEST_FUNCTION = 100  # ops; a longer one is a model
+_CUTTER = "llvm-cpu:generic"  # it cuts a model in the same places on every machine
+
+_Made = TypeVar("_Made")
+_Skip = Callable[[str], None]
 
 
-def read_corpus(paths: Iterable[Path], on_skip: Callable[[str], None] = lambda _: None) -> tuple[str, ...]:
-    """One text for each dispatch or lone function in these files and folders. `on_skip` hears of the rest."""
+def read_corpus(paths: Iterable[Path], on_skip: _Skip = lambda _: None) -> tuple[str, ...]:
+    """The texts of the seeds in these files and folders. `on_skip` hears of what is left out."""
     texts: list[str] = []
     for path in paths:
         before = len(texts)
         for case in find_cases([path]):
-            try:
-                texts += _programs(case.program)
-            except InputError as error:
-                on_skip(f"the corpus leaves out {case.program}: {error}")
+            reasons: list[str] = []
+            seeds = list(_seeds(case.program, reasons.append))
+            texts += seeds
+            if reasons:
+                share = f"{len(reasons)} of the {len(reasons) + len(seeds)} programs in "
+                share, first = (share, ", the first because") if len(reasons) + len(seeds) > 1 else ("", ":")
+                on_skip(f"the corpus leaves out {share}{case.program}{first} {reasons[0]}")
         if len(texts) == before:
             raise InputError(f"{path} holds no dispatch or function that can be mutated")
     return tuple(dict.fromkeys(texts))
 
 
-def _programs(file: Path) -> list[str]:
-    """Each is printed afresh, with its entry renamed `main`. A stored campaign is known by these texts."""
-    if (entry := load(file).entries[0]).onnx:
-        raise InputError("an ONNX model cannot be mutated")
-    with editing(entry) as draft:
-        parts = [op for op in ops.children(draft.module) if op.name == "flow.executable"]
-        return [_as_main(part, file) for part in parts or [draft.module]]
+def _seeds(file: Path, skip: _Skip) -> Iterator[str]:
+    for read in _unless_refused(partial(_pieces, file), skip):
+        for entry in _unless_refused(partial(_entries, read, skip), skip):
+            yield from _unless_refused(partial(_seed, entry, file.name), skip)
 
 
-def _as_main(part: LiveOp, file: Path) -> str:
-    text = ops.printed(part)
-    entries = load(text.encode()).entries
-    require_inert(text, file.name)
-    if len(entries) != 1:
-        raise InputError("it holds several functions; give one a file")
-    ops.rename_symbols(part, lambda name: "main" if name == entries[0].name else name)
-    return ops.printed(part) + "\n"
-
-
-def mutate(draw: Draw, original: str, palette: Mapping[ElementType, float], settings: Settings) -> Listing:
-    """`original` in other shapes, types and dynamism, as far as it stays valid."""
-    sizes, rng = Sizes(draw, Feature.NONE), draw.rng()
-    entry = mutated(load(original).entry(), refresh_data, rng)
-    for size in reversed(_static_sizes(entry)):
-        if size > _LARGEST_SIZE or draw.chance(0.5):
-            entry = mutated(entry, change_size, size, sizes.number(size + size // 2 + 2))
-    for old in (element for element in WEIGHTS if any(t.element == element for t in _tensor_types(entry))):
-        alike = {
-            new: weight for new, weight in palette.items() if kind_of(new) is kind_of(old) and new != old
-        }
-        if alike and kind_of(old) in Category.NUMBER and (old not in palette or draw.chance(0.3)):
-            entry = mutated(entry, retype, {old: draw.weighted(alike)})
-    if _static_sizes(entry) and draw.chance(0.4):
-        entry = mutated(entry, make_dynamic, draw.choice(_static_sizes(entry)))
-    if any(math.prod(filter(None, type_.shape)) > _LARGEST_TENSOR for type_ in _tensor_types(entry)):
-        raise UndefinedError("its tensors could not be made small")
+def _unless_refused(make: Callable[[], Iterable[_Made]], skip: _Skip) -> list[_Made]:
     try:
-        sets = tuple(make_inputs(entry, draw.below(2**31), settings) for _ in range(INPUT_SETS))
-    except LimitError:
+        return list(make())
+    except MachineError:
         raise
-    except InputError as error:
-        raise UndefinedError(str(error)) from error
-    return Listing(entry.text, sets)
+    except (InputError, UndefinedError) as error:
+        skip(str(error).partition("\n")[0])
+        return []
 
 
-def _tensor_types(entry: Entry) -> set[ShapedType]:
-    types = (value.type for op in entry.scopes[0].walk() for value in op.operands + op.results)
-    return {type_ for type_ in types if isinstance(type_, ShapedType)}
+def _pieces(file: Path) -> list[Callable[[], Program]]:
+    """The parts of a lit test, the dispatches of a model, or else the file. One may fail to load alone."""
+    if file.suffix == ".mlir" and (runs := runs_of(text := file.read_text("utf-8", errors="replace"))):
+        parts = parts_of(text, next((run.marker for run in runs if run.marker), None))
+        return [partial(load, part.text.encode(), name=file.name) for part in parts if not part.expects_error]
+    try:
+        program = load(file)
+    except NeedsImportError:
+        return _dispatches(file)
+    return _dispatches(file) if any(map(_is_model, program.entries)) else [lambda: program]
 
 
-def _static_sizes(entry: Entry) -> list[int]:
-    return sorted({size for type_ in _tensor_types(entry) for size in type_.shape if size and size > 1})
+def _is_model(entry: Entry) -> bool:
+    is_long = entry.form is Form.FUNCTION and len(list(children(entry.function))) > _LONGEST_FUNCTION
+    return bool(entry.onnx) or (is_long and not _dispatched(entry))
+
+
+def _dispatched(entry: Entry) -> bool:
+    """Whether it is host code, whose dispatches are in its file already."""
+    return entry.form is Form.FUNCTION and any(
+        op.name.endswith(".executable") for op in children(entry.scopes[-1])
+    )
+
+
+def _dispatches(model: Path) -> list[Callable[[], Program]]:
+    backend = resolve(_CUTTER)
+    assert offers(backend, ShowsDispatches)
+    with scratch() as folder:
+        source = read_source(model, folder, backend.release)
+        parts = source.failure or backend.dispatches(source.file, model.name)
+    if isinstance(parts, Outcome):
+        raise InputError(f"IREE cannot cut it into dispatches: {parts.message}")
+    return [partial(load, part.text.encode(), name=part.name) for part in parts]
+
+
+def _entries(read: Callable[[], Program], skip: _Skip) -> list[Entry]:
+    program = read()
+    for note in program.skipped:
+        skip(note.removeprefix("skipped "))
+    dispatches = [entry for entry in program.others if entry.form is not Form.FUNCTION]
+    return [entry for entry in program.entries if not (dispatches and _dispatched(entry))] + dispatches
+
+
+def _seed(entry: Entry, name: str) -> list[str]:
+    """It is printed afresh, with its entry renamed `main`. A stored campaign is known by these texts."""
+    with editing(narrowed(entry)) as draft:
+        executables = [draft[op] for op in draft.entry.scopes if op.name.endswith(".executable")]
+        own_name = ops.name_of(draft.function)
+        draft.keep_only(executables[:1] or [draft[op] for op in draft.needed])
+        strip_configuration([draft.module])  # it may hold only for the sizes that it was made for
+        ops.rename_symbols(draft.module, lambda old: {"main": own_name, own_name: "main"}.get(old, old))
+        text = "".join(ops.printed(op) + "\n" for op in ops.children(draft.module))
+    require_inert(text, name)
+    small = shrunk(load(text.encode(), name=name).entry("main"))
+    if not defined_results(small, make_inputs(small, 0, DEFAULT_SETTINGS), DEFAULT_SETTINGS):
+        raise InputError(f"@{own_name} has no results")
+    return [small.text]

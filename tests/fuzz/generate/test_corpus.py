@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import numpy as np
+import onnx
 import pytest
 from refinterp_fuzz.generate import Options, generate_case, read_corpus
 from refinterp_fuzz.generate.mutations import change_size, make_dynamic, mutated
@@ -67,6 +69,36 @@ def test_a_bad_file_is_left_out_and_lost_weights_are_made_up(tmp_path):
     skipped = []
     corpus = read_corpus([tmp_path], skipped.append)
     assert len(corpus) == len(skipped) == 1 and "bad.mlir" in skipped[0]
+    assert_defined(generate_case(0, 0, Options(only=("corpus",), corpus=corpus)))
+
+
+def test_each_function_of_a_lit_test_is_a_seed_whatever_its_other_parts_hold(tmp_path):
+    two = SCALE.replace("@scale", "@main") + SCALE.replace("mulf", "addf")
+    parts = ["// RUN: iree-opt --split-input-file --cse %s | FileCheck %s" + two, '"no.such"() : () -> ()']
+    parts += ["// expected-error @+1 {{no}}" + SCALE.replace("mulf", "divf"), SCALE.replace("mulf", "subf")]
+    (tmp_path / "test.mlir").write_text("\n// -----\n".join(parts))
+    skipped = []
+    corpus = read_corpus([tmp_path], skipped.append)
+    assert [re.findall(r"arith.(\w+f) ", seed) for seed in corpus] == [["mulf"], ["addf"], ["subf"]]
+    assert all(load(seed).entry().name == "main" for seed in corpus)
+    assert len(skipped) == 1 and "1 of the 4 programs" in skipped[0]
+
+
+def test_a_model_is_cut_into_dispatches_which_are_shrunk(tmp_path):
+    rng = np.random.default_rng(0)
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["" : 17]>
+        layers (float[197, 384] x) => (float[197, 130] y) {
+          hidden = MatMul(x, first)  active = Relu(hidden)  y = MatMul(active, second)
+        }""")
+    for name, shape in {"first": (384, 515), "second": (515, 130)}.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(rng.random(shape, np.float32), name))
+    onnx.save(model, tmp_path / "layers.onnx")
+    corpus = read_corpus([tmp_path / "layers.onnx"])
+    products = [seed for seed in corpus if "flow.executable" in seed and "linalg.matmul" in seed]
+    assert len(products) == 2
+    sizes = {size for port in load(products[0]).entry().inputs for size in port.type.shape}
+    assert max(sizes) < 100 and {size % 32 for size in sizes} == {197 % 32, 384 % 32, 515 % 32}
     assert_defined(generate_case(0, 0, Options(only=("corpus",), corpus=corpus)))
 
 
