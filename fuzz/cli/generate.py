@@ -5,11 +5,14 @@ from pathlib import Path
 
 import click
 
+from refinterp.backends import resolve
 from refinterp.cases.folder import CASE, write_case
 from refinterp.cases.output import OutputFolder
 from refinterp.cli import options as shared
 
 from ..generate import Options, generate_case, read_corpus
+from ..generate.options import TUNED
+from ..generate.tuning import Tuner
 
 
 def _split_names(
@@ -23,14 +26,14 @@ only_option = click.option(
     multiple=True,
     metavar="NAME[,NAME]",
     callback=_split_names,
-    help="Keep to these families, element types or forms, such as conv, f16 or onnx. Repeatable.",
+    help="Keep to these families, element types, forms or tunings, such as conv, f16, onnx or tuned.",
 )
 corpus_option = click.option(
     "--corpus",
     multiple=True,
     type=shared.PATH,
-    metavar="DIR",
-    help="Also mutate the real dispatches in DIR, in shape, type and dynamism. Repeatable.",
+    metavar="PATH",
+    help="Also mutate the dispatches and functions of these models, dumps or lit tests. Repeatable.",
 )
 
 
@@ -42,6 +45,9 @@ corpus_option = click.option(
 @click.option("--out", type=shared.PATH, required=True, metavar="DIR", help="Where the case folders go.")
 @only_option
 @corpus_option
+@click.option(
+    "--backend", "spec", metavar="SPEC", help="Write the cases as `fuzz` tunes them for this backend."
+)
 @shared.max_memory_option
 @shared.max_steps_option
 @shared.json_option
@@ -51,13 +57,14 @@ def command(
     out: Path,
     only: tuple[str, ...],
     corpus: tuple[Path, ...],
+    spec: str | None,
     max_memory: int | None,
     max_steps: int | None,
     as_json: bool,
 ) -> None:
     """Write random cases, with their expected results. Nothing is compiled.
 
-    They are the cases that `fuzz` checks, given the same --seed, --only and --corpus.
+    They are the cases that `fuzz` checks, given the same --seed, --only, --corpus and --backend.
     """
     folders, families = [out / f"{seed}-{index:06}" for index in range(count)], Counter[str]()
     with shared.claiming("--out"):
@@ -65,6 +72,9 @@ def command(
             OutputFolder(folder, CASE, named=False).claim()
     settings = shared.limited_settings(max_memory, max_steps)
     options = Options(only=only, corpus=read_corpus(corpus, shared.note), settings=settings)
+    spec = spec or ("llvm-cpu" if TUNED in only else None)
+    options = options.read_by(spec) if spec else options
+    tuner = Tuner(seed, options, resolve(spec)) if spec else None
     out.mkdir(parents=True, exist_ok=True)
     for index, folder in enumerate(folders):
         case = generate_case(seed, index, options)
@@ -74,6 +84,8 @@ def command(
             "index": index,
             "families": case.families,
         }
+        if tuner:
+            case, meta = tuner.tiled(index, case), meta | {"backend": spec, "flags": tuner.flags(index)}
         program = case.entry if case.entry.onnx else case.text
         write_case(folder, program, case.input_sets[0], expected=case.expected, meta=meta)
         families.update(case.families)

@@ -16,14 +16,14 @@ from .families import FAMILIES
 from .family import Family
 from .graphs import DIALECTS, READERS, Dialect, dialect_named
 
-CORPUS = "corpus"
+CORPUS, TUNED, UNTUNED = "corpus", "tuned", "untuned"
 _FORMS = {"function": Form.FUNCTION, "dispatch": Form.FLOW}
 _TYPES = {str(element): element for element in WEIGHTS}
 
 
 @dataclass(frozen=True)
 class Options:
-    """`only` names families, element types and forms. Of each of the three, naming none allows all."""
+    """`only` names families, element types, forms and tunings. Of each sort, naming none allows all."""
 
     only: tuple[str, ...] = ()
     corpus: tuple[str, ...] = ()  # the texts of real programs to mutate
@@ -37,7 +37,8 @@ class Options:
             if unknown := [name for name in unknown if name not in families]:
                 raise InputError(
                     f"--only {unknown[0]!r} is not a family ({', '.join(families)}), "
-                    f"a type ({', '.join(_TYPES)}) or a form ({', '.join([*_FORMS, *DIALECTS])})"
+                    f"a type ({', '.join(_TYPES)}), a form ({', '.join([*_FORMS, *DIALECTS])}), "
+                    f"{TUNED} or {UNTUNED}"
                 )
         if CORPUS in self.only and not self.corpus:
             raise InputError("--only corpus needs programs to mutate: give --corpus DIR")
@@ -52,7 +53,7 @@ class Options:
 
     @property
     def _named_families(self) -> list[str]:
-        return [name for name in self.only if name not in (*_TYPES, *_FORMS, *DIALECTS)]
+        return [name for name in self.only if name not in (*_TYPES, *_FORMS, *DIALECTS, TUNED, UNTUNED)]
 
     @property
     def _forms(self) -> list[Form]:

@@ -6,7 +6,7 @@ which has a campaign try it first; `second_driver`, a backend that runs the same
 `takes_onnx` or `takes_stablehlo`, with which `locate` can judge such a model node by node, or op by op.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -74,6 +74,20 @@ class Imports(Backend, Protocol):
 
     def imported(self, entry: Entry) -> str | Outcome:
         """The MLIR that its importer makes of the entry, or else the failure."""
+
+
+class Tunable(Backend, Protocol):
+    """For `fuzz`, which then also draws flags and lowering configurations for it."""
+
+    @property
+    def code_generator(self) -> str:
+        """As IREE names its target backends."""
+
+    def open_flags(self, flags: Sequence[str]) -> tuple[str, ...]:
+        """Those that its compiler takes, and whose matter neither its preset nor the user has settled."""
+
+    def takes_configuration(self, attribute: str) -> bool:
+        """Whether its compiler would be given this lowering configuration."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from refinterp.backends.iree.compiler import Compiler
 from refinterp.backends.iree.export import export
 from refinterp.backends.iree.flags import changed_types
 from refinterp.backends.iree.harness import Target
+from refinterp.backends.iree.harness.configuration import configured_for
 from refinterp.backends.iree.liberties import accuracy_under
 from refinterp.backends.iree.observing.observer import DispatchObserver, dispatches_of
 from refinterp.backends.iree.onnx_import import imported, with_text
@@ -23,6 +24,7 @@ from refinterp.backends.iree.reproducer import reproducer
 from refinterp.backends.iree.runner import Runner
 from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.backends.iree.torch_import import handed_over
+from refinterp.backends.iree.tuning import open_flags
 from refinterp.backends.observer import Observer, Part
 from refinterp.backends.offers import Recording, Reproducer
 from refinterp.errors import InputError
@@ -75,6 +77,16 @@ class IreeBackend:
     @property
     def harness_target(self) -> Target:
         return replace(self.target, reads=partial(reads, self.compiler.toolchain))
+
+    @property
+    def code_generator(self) -> str:
+        return self.target.backend
+
+    def open_flags(self, flags: Sequence[str]) -> tuple[str, ...]:
+        return open_flags(self.compiler, tuple(flags))
+
+    def takes_configuration(self, attribute: str) -> bool:
+        return configured_for(attribute, self.target)
 
     def _ready(self, entry: Entry) -> Entry | Outcome:
         """A model with the text that the compiler is to get, or else why there is none."""
