@@ -2,24 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from refinterp.backends import Backend, resolve
+from refinterp.backends import Backend
 from refinterp.checking import Check, Plan, Request, execute, prepare
-from refinterp.errors import InputError
 from refinterp.interpreter import Settings
 
 from ..generate import GeneratedCase, Options, generate_case
-from ..reduce import signature_of
-from .faults import FatalError, fault_of, require_space
-from .records import NOT_TRIED, Hit, Machine, Series, Tally
-
-
-def backend_of(spec: str, flags: tuple[str, ...], machine: Machine) -> Backend:
-    try:
-        return resolve(spec, flags=flags, device=machine.device, limits=machine.screening_limits)
-    except InputError as error:
-        raise FatalError(str(error)) from error
+from .faults import fault_of
+from .hits import Examiner, backend_of
+from .records import NOT_TRIED, Known, Machine, Series, Tally
 
 
 def case_of(series: Series, index: int, spec: str, settings: Settings) -> GeneratedCase:
@@ -33,6 +25,7 @@ class Batch:
     series: Series
     machine: Machine
     indices: range
+    known: Known = field(default_factory=Known)
 
     def run(self) -> Tally:
         tally = Tally()
@@ -49,13 +42,16 @@ class Batch:
             with self._isolated(index, tally):
                 cases[index] = case_of(self.series, index, specs[0], self.machine.settings)
         plans: dict[str, dict[int, Plan]] = {}  # by accuracy table, which backends share
+        examiner = Examiner(self.series.seed, self.machine, self.known)
         for spec in specs:
             backend = backend_of(spec, self.series.flags, self.machine)
             if backend.accuracy not in plans:
                 plans[backend.accuracy] = dict(self._plans(cases, backend.accuracy, tally))
             for index, check in self._checks(plans[backend.accuracy], backend, tally).items():
                 with self._isolated(index, tally):
-                    _count(tally, index, cases[index], check)
+                    if check.verdict.failed:
+                        tally.hits.append(examiner.hit(index, check, self.series.flags))
+                    _count(tally, cases[index], check)
 
     @contextmanager
     def _isolated(self, index: int, tally: Tally) -> Iterator[None]:
@@ -89,10 +85,7 @@ class Batch:
         )
 
 
-def _count(tally: Tally, index: int, case: GeneratedCase, check: Check) -> None:
-    if check.verdict.failed:
-        require_space(check.outcome.message if check.outcome else "")
-        tally.hits.append(Hit(index, signature_of(check), case.text.count("\n")))
+def _count(tally: Tally, case: GeneratedCase, check: Check) -> None:
     tally.verdicts[check.backend, check.verdict] += 1
     if check.excuse:
         raw = NOT_TRIED if check.excuse.verdict is None else check.excuse.verdict

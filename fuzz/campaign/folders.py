@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from refinterp.backends.iree.vulkan.mesa import SCRIPT
 from refinterp.cases.folder import PROGRAM
 from refinterp.cases.output import FolderKind, InTheWayError, OutputFolder, clear_drafts, refuse_link
 from refinterp.errors import InputError
@@ -76,6 +77,8 @@ def publish(folder: Path, name: str, files: Mapping[str, bytes]) -> None:
     with case.writing() as draft:
         for file_name, data in files.items():
             (draft / Path(file_name).name).write_bytes(data)
+        if SCRIPT in files:
+            (draft / SCRIPT).chmod(0o755)
 
 
 def mark_unsure(folder: Path, name: str) -> None:

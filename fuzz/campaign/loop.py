@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from refinterp.cases.folder import read_case
 from refinterp.errors import InputError, MachineError
@@ -13,12 +13,12 @@ from refinterp.errors import InputError, MachineError
 from .batch import Batch
 from .executors import Executor
 from .faults import FatalError
-from .records import Fault, Machine, Series, Tally
+from .records import Fault, Machine, Saved, Series, Tally
 from .schema import DATABASE, FINDINGS
 from .snapshot import Finding, Stage
 from .store import Queued, Store
 from .triage import Purpose, Task, Triage
-from .units import Generated, ProbeUnit, ReductionUnit, Saved, Unit
+from .units import Numbered, ProbeUnit, ReductionUnit, Unit
 from .worker import Lost, Reply
 
 FULL_BATCH = 32
@@ -94,6 +94,7 @@ class Campaign:
         self._running: dict[Future[Reply], tuple[range | Task, float]] = {}
         self._second_tries: set[int] = set()
         self.left_alone: dict[str, None] = {}  # why stored hits or findings were not reduced, in order
+        self._own_flags = dict.fromkeys(series.flags)  # the command line's, and those that this run drew
         self._checked = 0
         self._seconds_per_case = 0.0
         self._started = time.monotonic()
@@ -141,7 +142,7 @@ class Campaign:
                 return True
         elif more_cases:
             work = self._next_cases(slots)
-            unit = Batch(self._series, self._machine, work)
+            unit = Batch(self._series, self._machine, work, self._store.known)
         else:
             return False
         self._running[self._executor.submit(unit)] = work, time.monotonic()
@@ -158,25 +159,39 @@ class Campaign:
 
     def _reduction(self, task: Task) -> ReductionUnit:
         subject, store = task.subject, self._store
-        source: Generated | Saved
+        source: Numbered | Saved
         if isinstance(subject, Queued):
-            source = Generated(store.series(subject.series), subject.hit.index, subject.hit.signature.backend)
-            spec, flags = subject.hit.signature.backend, source.series.flags
-            meta = {"seed": source.series.seed, "index": source.index}
+            series = store.series(subject.series)
+            source = store.case(subject) or Numbered(
+                series, subject.index, subject.signature.backend, subject.lines
+            )
+            meta = {"seed": series.seed, "index": subject.index}
         else:
-            store.require_unchanged(subject)
+            if subject.stage is not Stage.REDUCED:  # or else it is only blamed, and nothing is written
+                store.require_unchanged(subject)
             case = read_case(store.folder / FINDINGS / subject.id)
-            source, meta = Saved.of(case, self._series), dict(case.meta)
-            spec, flags = subject.signature.backend, source.flags
-        self._series.require_allowed(store.folder / DATABASE, spec, flags)
-        known = frozenset(one.signature for one in store.findings.values() if one.stage is Stage.REDUCED)
-        return ReductionUnit(source, spec, self._machine, task.purpose.budget, self._time_left(), known, meta)
+            source, meta = Saved.read(case), dict(case.meta)
+        spec, allowing = subject.signature.backend, replace(self._series, flags=tuple(self._own_flags))
+        allowing.require_allowed(store.folder / DATABASE, spec, source.flags)
+        is_hit = isinstance(subject, Queued)
+        return ReductionUnit(
+            source,
+            spec,
+            self._machine,
+            task.purpose.budget,
+            self._time_left(),
+            tuple(cause for cause in store.causes() if is_hit or cause != subject.signature),
+            doubting=task.purpose is Purpose.AUDIT,
+            may_be_old=is_hit,
+            meta=meta,
+        )
 
     def _finish_batch(self, cases: range, reply: Reply, seconds: float) -> None:
         self._triage.charge(None, reply.cpu)
         tally = reply.value
         if isinstance(tally, Tally):
             self._seconds_per_case = seconds / len(cases)
+            self._own_flags |= dict.fromkeys(flag for hit in tally.hits for flag in hit.case.flags)
         elif cases.start not in self._second_tries or len(cases) > 1:
             # Either the worker was unlucky, or one case kills it. Halving finds that case.
             self._second_tries.update(cases if len(cases) == 1 else ())
@@ -191,7 +206,7 @@ class Campaign:
     def _finish_task(self, task: Task, reply: Reply) -> None:
         self._triage.charge(task.purpose, reply.cpu)
         result = _as_fault(reply.value, "in a reduction") if isinstance(reply.value, Lost) else reply.value
-        if isinstance(task.subject, Finding):
+        if isinstance(task.subject, Finding) and task.subject.stage is not Stage.REDUCED:
             try:
                 self._store.require_unchanged(task.subject)
             except InputError as error:  # while it was being reduced

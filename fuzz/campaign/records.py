@@ -2,13 +2,19 @@
 
 import json
 import shlex
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from refinterp.backends import Limits
-from refinterp.cases.folder import opt_in
+from refinterp.cases.arrays import bind_inputs, read_arrays
+from refinterp.cases.folder import INPUTS, MODEL, PROGRAM, Case, fill_case, opt_in, read_case
+from refinterp.checking import Check, Request
 from refinterp.interpreter import Settings
+from refinterp.loading import load_to_compile
+from refinterp.oracle.inputs import make_inputs
 from refinterp.oracle.reference import DEFAULT_SETTINGS
 from refinterp.trust import UntrustedError
 from refinterp.trust.flags import flags_objection, joined
@@ -17,6 +23,7 @@ from refinterp.verdict import Verdict
 
 from ..generate import Options
 from ..reduce import Signature
+from ..reduce.signature import likeliest
 
 NOT_TRIED = ""  # stands for the verdict that an excuse sets aside, where there is none
 _SCREENING_SECONDS = 15.0
@@ -67,6 +74,7 @@ class Machine:
     device: str | None = None
     timeout: float | None = None  # the user's
     settings: Settings = DEFAULT_SETTINGS  # the interpreter's limits
+    baseline: str | None = None  # a toolchain, whose failures are known
 
     @property
     def limits(self) -> Limits:
@@ -79,12 +87,58 @@ class Machine:
 
 
 @dataclass(frozen=True)
+class Known:
+    """The causes that have been seen before, each with the name of its row. A row may have several."""
+
+    rows: tuple[tuple[str, Signature], ...] = ()
+
+    def row_of(self, signature: Signature) -> str | None:
+        return likeliest(self.rows, signature)
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A case as it is stored, and as it travels to a worker."""
+
+    program: bytes = field(repr=False)
+    is_onnx: bool  # or else MLIR
+    inputs: bytes | None = field(repr=False)  # an npz file
+    function: str | None
+    flags: tuple[str, ...]  # nothing has vouched for them
+
+    @classmethod
+    def read(cls, case: Case) -> "Saved":
+        inputs = case.inputs.read_bytes() if case.inputs else None
+        is_onnx = case.program.suffix == ".onnx"
+        return cls(case.program.read_bytes(), is_onnx, inputs, case.function, case.flags_as_stored)
+
+    @classmethod
+    def of(cls, check: Check, flags: tuple[str, ...]) -> "Saved":
+        with tempfile.TemporaryDirectory() as folder:
+            meta = {"function": check.entry.name, "flags": flags}
+            fill_case(Path(folder), check.entry, check.inputs, meta=meta)
+            return cls.read(read_case(folder))
+
+    def open(self, settings: Settings) -> Request:
+        with tempfile.TemporaryDirectory() as folder:
+            program, inputs = Path(folder, MODEL if self.is_onnx else PROGRAM), Path(folder, INPUTS)
+            program.write_bytes(self.program)
+            entry = load_to_compile(program).entry(self.function)
+            if self.inputs is None:
+                return Request(entry, (make_inputs(entry, 0, settings),))
+            inputs.write_bytes(self.inputs)
+            return Request(entry, (bind_inputs(entry, read_arrays(inputs), INPUTS)[0],))
+
+
+@dataclass(frozen=True)
 class Hit:
     """A generated case that failed, with the signature of its unreduced program."""
 
     index: int
     signature: Signature
     lines: int
+    case: Saved
+    evidence: "Evidence | None" = None  # if it is known, and so needs no more work
 
 
 @dataclass(frozen=True)
@@ -117,3 +171,4 @@ class Evidence:
     description: str
     error_map: str | None  # JSON
     files: dict[str, bytes]  # its case folder
+    old: bool = False  # whether the baseline has it too

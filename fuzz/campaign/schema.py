@@ -4,7 +4,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from refinterp.errors import InputError
@@ -41,9 +41,23 @@ PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = 1;
 COMMIT;
 """
-# Version 2 adds this table, and the verdict `suspect`.
-_EXCUSES = """TABLE excuses (
-    backend TEXT, kind TEXT, verdict TEXT, count INTEGER NOT NULL, PRIMARY KEY (backend, kind, verdict))"""
+# Version 2 only adds to that. Signatures have another form too, but those of version 1 are still read.
+_ADDED_TABLES = (
+    """excuses (
+    backend TEXT, kind TEXT, verdict TEXT, count INTEGER NOT NULL, PRIMARY KEY (backend, kind, verdict))""",
+)
+_ADDED_COLUMNS = {
+    "hits": (
+        *("program BLOB", "is_onnx INTEGER", "inputs BLOB", "function TEXT", "flags TEXT"),
+        "stale INTEGER NOT NULL DEFAULT 0",
+    ),
+    "findings": (
+        "variants TEXT NOT NULL DEFAULT '[]'",
+        "known TEXT",
+        "baseline TEXT",
+        "old INTEGER NOT NULL DEFAULT 0",
+    ),
+}
 
 
 @contextmanager
@@ -79,16 +93,35 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
                 connection.close()
                 connection = sqlite3.connect(":memory:", isolation_level=None)
             connection.executescript(_FIRST_LAYOUT)
-        if _version(connection, path) == 1:
-            upgrade = f"BEGIN IMMEDIATE; CREATE {_EXCUSES}; PRAGMA user_version = {VERSION}; COMMIT;"
-            # A reader leaves the file as it is.
-            stand_in = f"PRAGMA temp_store = MEMORY; CREATE TEMP {_EXCUSES}"
-            connection.executescript(upgrade if create else stand_in)
+        _require_readable(connection, path)
+        if additions := _additions(connection):
+            if not create:  # a reader leaves the file as it is
+                with closing(connection) as stored:
+                    connection = sqlite3.connect(":memory:", isolation_level=None)
+                    connection.execute("PRAGMA trusted_schema = OFF")
+                    stored.backup(connection)
+                additions = _additions(connection)  # a campaign may have upgraded it meanwhile
+            steps = ["BEGIN IMMEDIATE", *additions, f"PRAGMA user_version = {VERSION}", "COMMIT"]
+            connection.executescript("; ".join(steps))
     except BaseException:
         connection.close()
         raise
     connection.row_factory = sqlite3.Row
     return connection
+
+
+def _additions(connection: sqlite3.Connection) -> list[str]:
+    """The statements that bring it to today's layout."""
+
+    def columns(table: str) -> set[str]:
+        return {name for (name,) in connection.execute("SELECT name FROM pragma_table_info(?)", [table])}
+
+    return [f"CREATE TABLE {table}" for table in _ADDED_TABLES if not columns(table.split()[0])] + [
+        f"ALTER TABLE {table} ADD COLUMN {column}"
+        for table, added in _ADDED_COLUMNS.items()
+        for column in added
+        if column.split()[0] not in columns(table)
+    ]
 
 
 def _require_own_journal(path: Path) -> None:
@@ -103,7 +136,7 @@ def _require_own_journal(path: Path) -> None:
             raise InputError(f"{journal} names another file, which no campaign's journal does; remove it")
 
 
-def _version(connection: sqlite3.Connection, path: Path) -> int:
+def _require_readable(connection: sqlite3.Connection, path: Path) -> None:
     [application], [version] = (
         connection.execute(f"PRAGMA {name}").fetchone() for name in ("application_id", "user_version")
     )
@@ -113,4 +146,3 @@ def _version(connection: sqlite3.Connection, path: Path) -> int:
         raise InputError(
             f"{path} has format version {version}, and this refinterp reads up to {VERSION}: upgrade it"
         )
-    return int(version)

@@ -16,12 +16,14 @@ from ..reduce import Signature
 from .records import NOT_TRIED
 from .schema import FINDING_ID, FINDINGS, connect, decoding, reported
 
+_STALE = "SELECT settings, case_index, signature FROM hits JOIN series ON series.id = hits.series WHERE stale"
+
 
 class Stage(StrEnum):
     REDUCED = "reduced"
-    # Its diagnostic names its cause, but its program is still as it was generated.
+    # Its program is as it was generated: it is known, or its turn to be reduced has not come.
     UNREDUCED = "unreduced"
-    # One wrong result that stands for all those that no finding explains and no time was left for.
+    # One wrong result that stands for all those of its pass that nothing explains and no time was left for.
     UNSORTED = "unsorted"
 
 
@@ -45,6 +47,15 @@ class Finding:
     program: str
     description: str
     error_map: ErrorMap | None
+    variants: tuple[Signature, ...]  # of the other programs that its hits were reduced to
+    row: str | None  # of `--known`
+    baseline: str | None  # the last toolchain that it was held against
+    old: bool  # whether that has it too
+
+    @property
+    def known(self) -> str | None:
+        """Where it has been seen before, as of the last run."""
+        return self.row or (f"@{self.baseline}" if self.old else None)
 
     @property
     def count(self) -> int:
@@ -52,9 +63,10 @@ class Finding:
 
     @property
     def cause(self) -> str:
-        return (
-            "not yet reduced, so of unknown cause" if self.stage is Stage.UNSORTED else self.signature.cause
-        )
+        if self.stage is not Stage.UNSORTED:
+            return self.signature.cause
+        place = self.signature.pass_
+        return f"{place}: not yet reduced" if place else "not yet reduced, so of unknown cause"
 
     @property
     def lines(self) -> int:
@@ -78,6 +90,7 @@ class Snapshot:
     totals: dict[Total, float]
     findings: list[Finding]  # the worst verdict first
     waiting: int  # hits that no finding accounts for yet
+    stale: list[dict[str, Any]]  # hits of format 1 whose programs today's generator does not make
     verdicts: dict[str, Counter[Verdict]]  # by backend
     coverage: list[tuple[str, str, str, Verdict, int]]  # backend, family, type, verdict, cases
     pipelines: list[tuple[str, str, int]]  # backend, name, cases
@@ -99,6 +112,7 @@ class Snapshot:
             "verdicts": {backend: dict(counts) for backend, counts in self.verdicts.items()},
             "excuses": list(map(asdict, self.excuses)),
             "waiting": self.waiting,
+            "stale": self.stale,
             "unconfirmed": int(self.totals[Total.UNCONFIRMED]),
             "faults": [{"summary": summary, "count": count} for summary, _, count in self.faults],
             "seconds": {
@@ -115,6 +129,9 @@ class Snapshot:
             "count": finding.count,
             "case": str(self.case_folder(finding).absolute()),
             "cause": finding.cause,
+            "known": finding.known or False,
+            "pass": finding.signature.pass_ or None,
+            "pattern": finding.signature.pattern or None,
             "stage": finding.stage,
             "presumed": finding.presumed,
             "lines": finding.lines,
@@ -146,7 +163,8 @@ def snapshot_of(database: sqlite3.Connection, folder: Path) -> Snapshot:
         [_series_json(*row) for row in rows("SELECT settings, done FROM series ORDER BY id")],
         {name: totals.get(name, 0.0) for name in Total},
         read_findings(database),
-        rows("SELECT count(*) FROM hits WHERE finding IS NULL")[0][0],
+        rows("SELECT count(*) FROM hits WHERE finding IS NULL AND NOT stale")[0][0],
+        [_stale_json(*row) for row in rows(_STALE)],
         verdicts,
         [(b, f, t, Verdict(v), n) for b, f, t, v, n in rows("SELECT * FROM coverage")],
         rows("SELECT * FROM pipelines ORDER BY backend, count DESC"),
@@ -161,6 +179,17 @@ def _series_json(settings: str, done: str) -> dict[str, Any]:
     return fields | {
         "corpus": len(fields["corpus"]),
         "cases": sum(stop - start for start, stop in json.loads(done)),
+    }
+
+
+def _stale_json(settings: str, index: int, signature: str) -> dict[str, Any]:
+    series, hit = json.loads(settings), Signature.decode(signature)
+    return {
+        "seed": series["seed"],
+        "only": series["only"],
+        "index": index,
+        "backend": hit.backend,
+        "verdict": hit.verdict,
     }
 
 
@@ -181,6 +210,10 @@ def read_findings(database: sqlite3.Connection) -> list[Finding]:
             row["program"],
             row["description"],
             row["error_map"] and ErrorMap.from_json(row["error_map"]),
+            tuple(map(Signature.decode, json.loads(row["variants"]))),
+            row["known"],
+            row["baseline"],
+            bool(row["old"]),
         )
         for row in database.execute(query)
     ]

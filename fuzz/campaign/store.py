@@ -3,18 +3,22 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..reduce import Signature
+from ..reduce.ops import needed
 from . import folders
-from .records import Evidence, Fault, Hit, Series, Tally
+from .grouping import causes_of, holder_of, home_of
+from .records import Evidence, Fault, Hit, Known, Saved, Series, Tally
 from .schema import connect, decoding, reported
 from .snapshot import Finding, Snapshot, Stage, Total, read_findings, snapshot_of
 
-_QUEUED_PER_FINDING = 48  # hits that a finding would explain, kept in case they are another bug
+_QUEUED_PER_FINDING = 16  # hits that a finding would explain, kept in case they are another bug
+_LARGEST_QUEUED = 1 << 20  # bytes of one such hit
+_MOST_VARIANTS = 32
 _SHORTLIST = 500
 _PROGRESS_POINTS = 512
 _MOST_FAULTS = 100
@@ -26,7 +30,9 @@ class Queued:
 
     id: int
     series: int
-    hit: Hit
+    index: int
+    signature: Signature
+    lines: int
     wall: float
     cpu: float
     finding: str | None  # the one that it is presumed to belong to
@@ -45,6 +51,8 @@ class Store:
         self.folder, self._database = folder, database
         self._started = time.monotonic() - self._total(Total.WALL)
         self.findings: dict[str, Finding] = {}
+        self.known = Known()
+        self._baseline: str | None = None
         self._refresh()
 
     def snapshot(self) -> Snapshot:
@@ -70,12 +78,48 @@ class Store:
     def queue(self, finding: str | None) -> list[Queued]:
         """The newest hits that are presumed to be `finding`, or else that nothing explains."""
         rows = self._run(
-            "SELECT * FROM hits WHERE finding IS ? ORDER BY id DESC LIMIT ?", finding, _SHORTLIST
+            "SELECT id, series, case_index, signature, lines, wall, cpu FROM hits"
+            " WHERE finding IS ? AND NOT stale ORDER BY id DESC LIMIT ?",
+            *(finding, _SHORTLIST),
         )
         return [
-            Queued(id_, series, Hit(index, Signature.decode(signature), lines), wall, cpu, finding)
-            for id_, series, index, signature, lines, wall, cpu, finding in rows
+            Queued(id_, series, index, Signature.decode(signature), lines, wall, cpu, finding)
+            for id_, series, index, signature, lines, wall, cpu in rows
         ]
+
+    @decoding()
+    def case(self, hit: Queued) -> Saved | None:
+        """`None` for a hit of format 1, which has only its number."""
+        query = "SELECT program, is_onnx, inputs, function, flags FROM hits WHERE id = ?"
+        program, is_onnx, inputs, function, flags = self._run(query, hit.id).fetchone()
+        if program is None:
+            return None
+        return Saved(program, bool(is_onnx), inputs, function, tuple(map(str, json.loads(flags))))
+
+    def causes(self) -> tuple[Signature, ...]:
+        """All that can explain a hit."""
+        return tuple(cause for _, cause in (*self.known.rows, *causes_of(self.findings.values())))
+
+    def use_known(self, known: Known) -> None:
+        """What an earlier run took as known counts no more."""
+        self.known = known
+        with self._transaction():
+            for finding in self.findings.values():
+                row = known.row_of(finding.signature)
+                self._run("UPDATE findings SET known = ? WHERE id = ?", row, finding.id)
+                if row and finding.stage is Stage.UNSORTED:
+                    self._single_out(finding)
+            self._attribute_loose()
+
+    def use_baseline(self, toolchain: str | None, answers: Mapping[str, bool]) -> None:
+        """`answers` says whether it has the findings that were last held against another."""
+        self._baseline = toolchain
+        with self._transaction():
+            self._run("UPDATE findings SET baseline = NULL, old = 0 WHERE baseline IS NOT ?", toolchain)
+            for name, old in answers.items():
+                self._run("UPDATE findings SET baseline = ?, old = ? WHERE id = ?", toolchain, old, name)
+                if old:
+                    self._single_out(self.findings[name])
 
     def record_batch(self, series: int, indices: range, tally: Tally, cpu: float) -> None:
         with self._transaction():
@@ -94,20 +138,7 @@ class Store:
             for fault in tally.faults:
                 self._record_fault(fault)
             for hit in tally.hits:
-                self._run(
-                    "INSERT INTO hits VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)",
-                    *(
-                        series,
-                        hit.index,
-                        hit.signature.encode(),
-                        hit.lines,
-                        self._wall(),
-                        self._total(Total.CPU),
-                    ),
-                )
-            self._attribute(
-                self._run("SELECT id, signature FROM hits ORDER BY id DESC LIMIT ?", len(tally.hits))
-            )
+                self._record_hit(series, hit)
             self._record_progress()
 
     def record_reduction(
@@ -119,10 +150,14 @@ class Store:
             self._add(Total.REDUCING, cpu)
             if isinstance(result, Evidence):
                 self._file(subject, result, final or result.settled)
+                self._attribute_loose()
             elif result is not None:
                 self._record_fault(result)
             elif isinstance(subject, Queued):
-                self._add(Total.UNCONFIRMED, self._run("DELETE FROM hits WHERE id = ?", subject.id).rowcount)
+                # Of a hit that has only its number, nobody knows whether this was the same program.
+                self._run("UPDATE hits SET stale = 1 WHERE id = ? AND program IS NULL", subject.id)
+                gone = self._run("DELETE FROM hits WHERE id = ? AND NOT stale", subject.id).rowcount
+                self._add(Total.UNCONFIRMED, gone)
 
     def require_unchanged(self, finding: Finding) -> None:
         folders.require_unchanged(self.folder, finding.id, finding.program)
@@ -131,42 +166,95 @@ class Store:
         with self._transaction():
             self._record_progress()
 
+    def _record_hit(self, series: int, hit: Hit) -> None:
+        case, times = hit.case, (self._wall(), self._total(Total.CPU))
+        number = self._run(
+            "INSERT INTO hits (series, case_index, signature, lines, wall, cpu,"
+            " program, is_onnx, inputs, function, flags) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(series, hit.index, hit.signature.encode(), hit.lines, *times),
+            *(case.program, case.is_onnx, case.inputs, case.function, json.dumps(case.flags)),
+        ).lastrowid
+        assert number is not None
+        if hit.evidence and (
+            hit.evidence.old or home_of(hit.signature, self.findings.values(), self.known) is None
+        ):
+            self._file(
+                Queued(number, series, hit.index, hit.signature, hit.lines, *times, None), hit.evidence, False
+            )
+            self._refresh()
+        else:
+            self._attribute(number, hit.signature)
+
     def _file(self, subject: Queued | Finding, evidence: Evidence, reduced: bool) -> None:
         """Put a failure that has reproduced alone with the finding that it belongs to, or make one."""
         signature = evidence.signature
-        stage = Stage.REDUCED if reduced else Stage.UNREDUCED if signature.traits is None else Stage.UNSORTED
-        others = [other for other in self.findings.values() if other.id != subject.id]
-        home = next((other for other in others if _belongs(evidence, stage, other)), None)
+        if isinstance(subject, Finding) and subject.stage is Stage.REDUCED:
+            self._rename(subject, signature)
+            return
+        if evidence.old or self.known.row_of(signature):
+            stage = Stage.UNREDUCED
+        else:
+            stage = Stage.REDUCED if reduced else Stage.UNREDUCED if signature.is_final else Stage.UNSORTED
+        others = [one for one in self.findings.values() if one.id != subject.id]
+        home = home_of(signature, others, self.known, old=evidence.old)
+        if home is None and stage is Stage.UNSORTED:
+            home = holder_of(signature, others)
         if isinstance(subject, Finding):
             self._refile(self.findings[subject.id], evidence, stage, home)
         elif home is None:
             home_id = self._create(subject, evidence, stage)
             self._run("DELETE FROM hits WHERE id = ?", subject.id)
             self._publish(home_id, evidence, stage)
-        elif stage is not Stage.UNSORTED:
+        elif home.stage is Stage.UNSORTED:
+            self._run("UPDATE hits SET signature = ? WHERE id = ?", signature.encode(), subject.id)
+        else:
             settled_now = self._run("DELETE FROM hits WHERE id = ?", subject.id).rowcount
-            self._credit(home.id, settled_now, 0, subject.wall, subject.cpu)
-        self._refresh()
-        sorted_ids = json.dumps([one.id for one in self.findings.values() if one.stage is not Stage.UNSORTED])
-        loose = "coalesce(finding, '') NOT IN (SELECT value FROM json_each(?))"
-        self._attribute(self._run(f"SELECT id, signature FROM hits WHERE {loose}", sorted_ids))
+            proven = settled_now * (signature.is_final or evidence.old)
+            self._credit(home.id, proven, settled_now - proven, subject.wall, subject.cpu)
+        if home is not None and signature.minimal:
+            self._add_variant(home, signature)
+
+    def _rename(self, finding: Finding, blamed: Signature) -> None:
+        """For one that format 1 had reduced without blaming it. Its folder stays as it is."""
+        signature = replace(blamed, ops=blamed.ops and needed(blamed.ops), minimal=True)
+        row = self.known.row_of(signature)
+        self._run(
+            "UPDATE findings SET signature = ?, known = ? WHERE id = ?", signature.encode(), row, finding.id
+        )
+
+    def _add_variant(self, finding: Finding, signature: Signature) -> None:
+        """So that later hits like it need no reducing. It is no ground for taking in further variants."""
+        variant = replace(signature, minimal=False)
+        if not any(cause.explains(variant) for cause in (finding.signature, *finding.variants)):
+            variants = [one.to_json() for one in (*finding.variants, variant)][-_MOST_VARIANTS:]
+            self._run("UPDATE findings SET variants = ? WHERE id = ?", json.dumps(variants), finding.id)
+
+    def _single_out(self, finding: Finding) -> None:
+        """It has turned out to be known, which says nothing of the hits that it stood for."""
+        self._release(finding)
+        if finding.stage is Stage.UNSORTED:
+            self._run("UPDATE findings SET stage = ? WHERE id = ?", Stage.UNREDUCED, finding.id)
+
+    def _release(self, finding: Finding) -> None:
+        self._run("UPDATE hits SET finding = NULL WHERE finding = ? AND NOT stale", finding.id)
 
     def _refile(self, finding: Finding, evidence: Evidence, stage: Stage, home: Finding | None) -> None:
+        self._release(finding)
         if home is None:
             self._publish(finding.id, evidence, stage)
-            if finding.stage is Stage.UNSORTED:
-                self._run("UPDATE hits SET finding = NULL WHERE finding = ?", finding.id)
         else:
             folders.mark_unsure(self.folder, finding.id)
             counts = self._run(
                 "DELETE FROM findings WHERE id = ? RETURNING count, presumed", finding.id
             ).fetchall()
+            self._run("UPDATE hits SET finding = ? WHERE finding = ?", home.id, finding.id)
             self._credit(home.id, counts[0][0], counts[0][1], finding.first_wall, finding.first_cpu)
 
     def _create(self, subject: Queued, evidence: Evidence, stage: Stage) -> str:
         while True:
             number = self._run(
-                "INSERT INTO findings VALUES (NULL, '', '', ?, 1, 0, ?, ?, '', '', NULL)",
+                "INSERT INTO findings (id, signature, stage, count, presumed, first_wall, first_cpu,"
+                " program, description) VALUES ('', '', ?, 1, 0, ?, ?, '', '')",
                 *(stage, subject.wall, subject.cpu),
             ).lastrowid
             name = f"{number:04}-{evidence.signature.verdict}"
@@ -179,16 +267,10 @@ class Store:
 
     def _publish(self, name: str, evidence: Evidence, stage: Stage) -> None:
         self._run(
-            "UPDATE findings SET signature = ?, stage = ?, program = ?, description = ?, error_map = ?"
-            " WHERE id = ?",
-            *(
-                evidence.signature.encode(),
-                stage,
-                evidence.program,
-                evidence.description,
-                evidence.error_map,
-                name,
-            ),
+            "UPDATE findings SET signature = ?, stage = ?, program = ?, description = ?, error_map = ?,"
+            " known = ?, baseline = ?, old = ? WHERE id = ?",
+            *(evidence.signature.encode(), stage, evidence.program, evidence.description, evidence.error_map),
+            *(self.known.row_of(evidence.signature), self._baseline, evidence.old, name),
         )
         folders.publish(self.folder, name, evidence.files)
 
@@ -199,23 +281,32 @@ class Store:
             *(proven, presumed, wall, cpu, name),
         )
 
-    def _attribute(self, hits: Iterable[sqlite3.Row]) -> None:
-        """Count each hit that its diagnostic identifies. Presume a finding for each of the others."""
-        for hit_id, text in list(hits):
-            signature = Signature.decode(text)
-            finding = _presumed(signature, self.findings.values())
-            self._run("UPDATE hits SET finding = ? WHERE id = ?", finding and finding.id, hit_id)
-            if finding is None or finding.stage is Stage.UNSORTED:
-                continue
-            # The oldest make room, so that the queue stays fresh.
-            kept = 0 if signature.traits is None else _QUEUED_PER_FINDING
-            surplus = self._run(
-                "DELETE FROM hits WHERE id IN"
-                " (SELECT id FROM hits WHERE finding = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
-                *(finding.id, kept),
-            ).rowcount
-            proven, presumed = (0, surplus) if kept else (surplus, 0)
-            self._credit(finding.id, proven, presumed, finding.first_wall, finding.first_cpu)
+    def _attribute_loose(self) -> None:
+        """The findings have changed, and may now explain more."""
+        self._refresh()
+        sorted_ids = json.dumps([one.id for one in self.findings.values() if one.stage is not Stage.UNSORTED])
+        loose = "NOT stale AND coalesce(finding, '') NOT IN (SELECT value FROM json_each(?))"
+        with decoding():
+            rows = self._run(f"SELECT id, signature FROM hits WHERE {loose}", sorted_ids)
+            hits = [(number, Signature.decode(text)) for number, text in rows]
+        for number, signature in hits:
+            self._attribute(number, signature)
+
+    def _attribute(self, hit: int, signature: Signature) -> None:
+        """Count the hit if its signature is final, and else presume a finding for it."""
+        findings = self.findings.values()
+        finding = home_of(signature, findings, self.known) or holder_of(signature, findings)
+        self._run("UPDATE hits SET finding = ? WHERE id = ?", finding and finding.id, hit)
+        if finding is None or finding.stage is Stage.UNSORTED:
+            return
+        proven = self._run("DELETE FROM hits WHERE id = ? AND ?", hit, signature.is_final).rowcount
+        # The oldest make room, so that the queue stays fresh.
+        presumed = self._run(
+            "DELETE FROM hits WHERE finding = ?1 AND NOT stale AND (length(program) + length(inputs) > ?2"
+            " OR id NOT IN (SELECT id FROM hits WHERE finding = ?1 ORDER BY id DESC LIMIT ?3))",
+            *(finding.id, _LARGEST_QUEUED, _QUEUED_PER_FINDING),
+        ).rowcount
+        self._credit(finding.id, proven, presumed, finding.first_wall, finding.first_cpu)
 
     def _record_fault(self, fault: Fault) -> None:
         summaries = {row[0] for row in self._run("SELECT summary FROM faults")}
@@ -270,27 +361,6 @@ class Store:
         finally:
             self._refresh()
             folders.reconcile(self.folder, self.findings)
-
-
-def _belongs(evidence: Evidence, stage: Stage, finding: Finding) -> bool:
-    if Stage.UNSORTED in (stage, finding.stage):
-        return stage is finding.stage and finding.signature.same_symptom(evidence.signature)
-    # What the budget left in a program is no sign of a new bug.
-    same_traits = finding.signature.traits == evidence.signature.traits
-    return finding.signature.explains(evidence.signature) and (same_traits or not evidence.settled)
-
-
-def _presumed(hit: Signature, findings: Iterable[Finding]) -> Finding | None:
-    fitting = [
-        finding
-        for finding in findings
-        if (
-            finding.signature.same_symptom if finding.stage is Stage.UNSORTED else finding.signature.explains
-        )(hit)
-    ]
-    return max(
-        fitting, key=lambda f: (f.stage is not Stage.UNSORTED, len(f.signature.traits or ())), default=None
-    )
 
 
 def _merged(ranges: Iterable[range]) -> list[list[int]]:

@@ -1,12 +1,12 @@
 """Choosing what to confirm or reduce next, within a bounded share of the time.
 
-A reduction costs as much as fifty cases, so most hits are never reduced. A hit that some finding would
-explain is presumed to belong to it. The rest come first, the least familiar of them foremost, so that a
-flood of one bug cannot starve a rare one. A small share goes to testing the presumptions.
+A reduction costs as much as dozens of cases, so only a hit that no cause explains is reduced. One that fails
+in the pass of a cause, and has the ops that it needs, is presumed to be that bug. A small share of a long
+run goes to testing the presumptions.
 """
 
-from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -16,16 +16,17 @@ from .snapshot import Finding, Stage
 from .store import Queued, Store
 
 _TYPICAL_COST = 15.0  # CPU seconds, charged for a reduction while it runs
-_CLOSING_FACTOR = 1.5  # once the cases have run out, reducing keeps nothing else waiting
+_CLOSING_FACTOR = 2.0  # once the cases have run out, reducing keeps nothing else waiting
+_MOST_WAITING = 256  # hits; with more, sorting them comes before any new case
 
 
 class Purpose(Enum):
     """Each has a share of the CPU time, seconds to start with, and a budget for one case."""
 
-    CONFIRM = (1.0, float("inf"), 0.0)  # only check it alone
-    SORT = (0.35, 45.0, 90.0)  # reduce a hit that no finding explains
-    SHRINK = (0.15, 20.0, 40.0)  # reduce a finding whose cause is known from its diagnostic
-    AUDIT = (0.10, 0.0, 60.0)  # reduce a hit that is presumed to belong to a finding
+    CONFIRM = (1.0, float("inf"), 0.0)  # only check it alone, and blame it
+    SORT = (0.35, 90.0, 90.0)  # reduce a hit that no cause explains
+    SHRINK = (0.15, 20.0, 40.0)  # reduce a new finding whose cause is known from its diagnostic
+    AUDIT = (0.03, -_TYPICAL_COST, 60.0)  # reduce a hit that is presumed to belong to a finding
 
     def __init__(self, share: float, advance: float, budget: float) -> None:
         self.share, self.advance, self.budget = share, advance, budget
@@ -43,7 +44,7 @@ class Triage:
         self._spent = dict.fromkeys(Purpose, 0.0)
         self._total = 0.0
         self._taken: set[tuple[Purpose, int | str]] = set()  # so that one which faults is not taken again
-        self._familiar: deque[frozenset[str]] = deque(maxlen=32)
+        self._visits: Counter[Hashable] = Counter()  # by site
 
     def charge(self, purpose: Purpose | None, cpu: float) -> None:
         self._total += cpu
@@ -55,49 +56,44 @@ class Triage:
         task = next(self._tasks(running, may_reduce, closing), None)
         if task:
             self._taken.add((task.purpose, task.subject.id))
-            if isinstance(task.subject, Queued) and task.subject.hit.signature.traits:
-                self._familiar.append(task.subject.hit.signature.traits)
+            self._visits[task.subject.signature.site] += 1
         return task
 
     def _tasks(self, running: Collection[Task], may_reduce: bool, closing: bool) -> Iterator[Task]:
-        def open_to(purpose: Purpose, subjects: Sequence[Queued | Finding]) -> Iterator[Task]:
+        # What is being found at a site may explain the other hits there.
+        busy = {task.subject.signature.site for task in running}
+
+        def open_to(
+            purpose: Purpose, subjects: Sequence[Queued | Finding], urgent: bool = False
+        ) -> Iterator[Task]:
             committed = self._spent[purpose] + _TYPICAL_COST * sum(
                 task.purpose is purpose for task in running
             )
             allowance = purpose.advance + purpose.share * self._total
-            if committed < allowance * (_CLOSING_FACTOR if closing else 1):
-                busy = {task.subject.id for task in running}
-                free = (
-                    one for one in subjects if one.id not in busy and (purpose, one.id) not in self._taken
-                )
-                yield from (Task(purpose, one) for one in free)
+            if urgent or committed < allowance * (_CLOSING_FACTOR if closing else 1):
+                for one in subjects:
+                    if one.signature.site not in busy and (purpose, one.id) not in self._taken:
+                        yield Task(purpose, one)
 
         findings = list(self._store.findings.values())
         unexplained = self._store.queue(None)
-        being_confirmed = [t.subject.hit.signature for t in running if isinstance(t.subject, Queued)]
-        new_symptoms = [q for q in unexplained if not any(map(q.hit.signature.same_symptom, being_confirmed))]
-        yield from open_to(Purpose.CONFIRM, [q for q in new_symptoms if q.hit.signature.traits is None])
+        outdated = [one for one in findings if one.stage is Stage.REDUCED and not one.signature.blamed]
+        yield from open_to(Purpose.CONFIRM, [*outdated, *(q for q in unexplained if q.signature.ops is None)])
         if may_reduce:
             unsorted = [finding for finding in findings if finding.stage is Stage.UNSORTED]
-            hits = [q for q in unexplained if q.hit.signature.traits is not None]
+            hits = [q for q in unexplained if q.signature.ops is not None]
             hits += [q for finding in unsorted for q in self._store.queue(finding.id)]
-            yield from open_to(Purpose.SORT, [*unsorted, *self._most_novel(hits)])
-            unreduced = [one for one in findings if one.stage is Stage.UNREDUCED]
+            yield from open_to(Purpose.SORT, [*unsorted, *self._ranked(hits)], len(hits) > _MOST_WAITING)
+            unreduced = [one for one in findings if one.stage is Stage.UNREDUCED and not one.known]
             # Every step in reducing a hang is a wait, which would hold up the end of the run.
             quick = [one for one in unreduced if one.signature.verdict is not Verdict.TIMEOUT]
             yield from open_to(Purpose.SHRINK, quick if closing else unreduced)
             for finding in sorted(findings, key=lambda one: one.proven) if not closing else ():
-                if finding.stage is Stage.REDUCED:
-                    yield from open_to(Purpose.AUDIT, self._most_novel(self._store.queue(finding.id)))
+                if finding.stage is not Stage.UNSORTED and finding.presumed:
+                    yield from open_to(Purpose.AUDIT, self._ranked(self._store.queue(finding.id)))
         if closing:
-            yield from open_to(Purpose.CONFIRM, new_symptoms)
+            yield from open_to(Purpose.CONFIRM, unexplained)
 
-    def _most_novel(self, hits: Sequence[Queued]) -> list[Queued]:
-        def rank(queued: Queued) -> tuple[bool, float, int]:
-            traits = queued.hit.signature.traits or frozenset()
-            likeness = max((len(traits & seen) / len(traits | seen) for seen in self._familiar), default=0.0)
-            # Coarsely, since among equally novel programs the shortest is the cheapest to reduce.
-            wrong_result = queued.hit.signature.verdict in (Verdict.SUSPECT, Verdict.MISMATCH)
-            return not wrong_result, round(likeness * 4), queued.hit.lines
-
-        return sorted(hits, key=rank)
+    def _ranked(self, hits: Sequence[Queued]) -> list[Queued]:
+        """A flood at one site must not starve a rare bug. A short program is cheap, and hides the least."""
+        return sorted(hits, key=lambda one: (self._visits[one.signature.site], one.lines))

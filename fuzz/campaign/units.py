@@ -1,30 +1,24 @@
 """The units of work. Each holds all that it needs and returns plain data, so it can run on any machine."""
 
 import math
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
+from refinterp.backends import resolve
 from refinterp.backends.probe import try_backend
-from refinterp.cases.arrays import bind_inputs, read_arrays
-from refinterp.cases.folder import INPUTS, MODEL, PROGRAM, Case, read_case
-from refinterp.checking import Check
+from refinterp.checking import Request, check_all
+from refinterp.checking.baseline import baseline_spec
+from refinterp.errors import InputError
 from refinterp.interpreter import Settings
-from refinterp.ir import load
-from refinterp.ir.program import Entry
-from refinterp.ir.types import Array
-from refinterp.oracle.errormap import error_map
-from refinterp.oracle.inputs import make_inputs
 
-from ..reduce import NotFailingError, Signature, reduce_case
-from ..reduce.writeup import fill_finding
-from .batch import Batch, backend_of, case_of
-from .faults import require_space
-from .records import Evidence, Machine, Series
+from ..reduce import NotFailingError, Reduced, Signature, reduce_case
+from .batch import Batch, case_of
+from .faults import FatalError
+from .hits import backend_of, evidence_of, is_old
+from .records import Evidence, Machine, Saved, Series
 
-_MAP_SIDE = 64
+_REPLAY_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -39,94 +33,123 @@ class ProbeUnit:
             backend = backend_of(spec, self.series.flags, self.machine)
             if getattr(backend, "needs_a_driver", False):
                 try_backend(backend)
+            if self.machine.baseline is not None:
+                try:
+                    backend_of(baseline_spec(backend, self.machine.baseline), self.series.flags, self.machine)
+                except InputError as error:
+                    raise FatalError(f"--baseline: {error}") from error
 
 
 @dataclass(frozen=True)
-class Generated:
-    """A case that is made again from its seed."""
+class Numbered:
+    """A hit of format 1, which stored only its number in its series, and the length of its program."""
 
     series: Series
     index: int
     spec: str
+    lines: int
 
-    def open(self, settings: Settings) -> tuple[Entry, tuple[tuple[Array, ...], ...], tuple[str, ...]]:
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return self.series.flags
+
+    def open(self, settings: Settings) -> Request | None:
+        """`None` if today's generator is seen to make another program of that number."""
         case = case_of(self.series, self.index, self.spec, settings)
-        return case.entry, case.input_sets, self.series.flags
-
-
-@dataclass(frozen=True)
-class Saved:
-    """What a worker needs of a case folder, or of a lone MLIR file."""
-
-    files: dict[str, bytes] = field(repr=False)
-    function: str | None
-    flags: tuple[str, ...]
-
-    @classmethod
-    def of(cls, case: Case, series: Series) -> "Saved":
-        """`series` says what the command line has allowed."""
-        flags = tuple(case.meta.get("flags") or ())
-        series.require_allowed(case.path, None, flags)
-        paths = {MODEL if case.program.suffix == ".onnx" else PROGRAM: case.program, INPUTS: case.inputs}
-        return cls({name: path.read_bytes() for name, path in paths.items() if path}, case.function, flags)
-
-    def open(self, settings: Settings) -> tuple[Entry, tuple[tuple[Array, ...], ...], tuple[str, ...]]:
-        with tempfile.TemporaryDirectory() as folder:
-            for name, data in self.files.items():
-                (Path(folder) / name).write_bytes(data)
-            case = read_case(folder)
-            entry = load(case.program).entry(self.function)
-            if case.inputs is None:
-                return entry, (make_inputs(entry, 0, settings),), self.flags
-            return entry, (bind_inputs(entry, read_arrays(case.inputs), case.inputs.name)[0],), self.flags
+        return Request(case.entry, case.input_sets) if case.text.count("\n") == self.lines else None
 
 
 @dataclass(frozen=True)
 class ReductionUnit:
-    """Check one case alone, and reduce it while the budget lasts. It gives `None` if the case passes."""
+    """Check one case alone, blame it, and reduce it while the budget lasts. It gives `None` if it passes."""
 
-    source: Generated | Saved
+    source: Numbered | Saved
     spec: str
     machine: Machine
     budget_s: float
     wall_s: float = math.inf
-    known: frozenset[Signature] = frozenset()
+    causes: tuple[Signature, ...] = ()  # it stops as soon as one of these explains the case
+    doubting: bool = False  # whether only a final signature will do for that
+    may_be_old: bool = False  # whether the baseline is still to be asked
     meta: Mapping[str, Any] = field(default_factory=dict)  # for case.json
 
     def run(self) -> Evidence | None:
-        entry, input_sets, flags = self.source.open(self.machine.settings)
-        try:
-            reduced = reduce_case(
-                entry,
-                input_sets,
-                self.spec,
-                flags,
-                device=self.machine.device,
-                limits=self.machine.limits,
-                settings=self.machine.settings,
-                budget_s=self.budget_s,
-                wall_s=self.wall_s,
-                known=self.known,
-            )
-        except NotFailingError:
-            return None
-        check = reduced.check
-        require_space(check.outcome.message if check.outcome else "")
-        with tempfile.TemporaryDirectory() as folder:
-            fill_finding(Path(folder), reduced, backend_of(self.spec, reduced.flags, self.machine), self.meta)
-            files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-        return Evidence(
-            reduced.signature, reduced.settled, reduced.text, check.describe(), _picture(check), files
+        old = explained = False
+
+        def enough(reduced: Reduced) -> bool:
+            nonlocal old, explained
+            signature = reduced.signature
+            if self.may_be_old and not reduced.settled:
+                old = is_old(reduced.check, reduced.flags, self.machine)
+            is_sure = signature.is_final or not self.doubting
+            explained = old or (is_sure and any(cause.explains(signature) for cause in self.causes))
+            return explained
+
+        reduced = _reduced(self.source, self.spec, self.machine, enough, self.budget_s, self.wall_s)
+        return (
+            None
+            if reduced is None
+            else evidence_of(reduced, self.machine, self.meta, old=old, is_new=not explained)
         )
 
 
-def _picture(check: Check) -> str | None:
-    """The error map of the first wrong result."""
-    results = () if check.judgement is None else check.judgement.results
-    wrong = next(
-        (one for one in results if one.wrong_count or (one.landing and one.landing.verdict.failed)), None
-    )
-    return None if wrong is None else error_map(wrong, _MAP_SIDE).to_json()
+@dataclass(frozen=True)
+class SignatureUnit:
+    """Learn the cause of a known case. It is reduced only if it fails at one of `sites`."""
+
+    source: Saved
+    spec: str
+    machine: Machine
+    sites: frozenset[Hashable]
+
+    def run(self) -> Signature | None:
+        def enough(reduced: Reduced) -> bool:
+            return reduced.signature.is_final or reduced.signature.site not in self.sites
+
+        reduced = _reduced(self.source, self.spec, self.machine, enough, _REPLAY_SECONDS, math.inf)
+        return None if reduced is None else reduced.signature
 
 
-Unit = ProbeUnit | Batch | ReductionUnit
+@dataclass(frozen=True)
+class BaselineUnit:
+    """Whether the baseline has a stored finding too."""
+
+    source: Saved
+    spec: str
+    machine: Machine
+
+    def run(self) -> bool:
+        machine, flags = self.machine, self.source.flags
+        backend = resolve(self.spec, flags=flags, device=machine.device, limits=machine.limits)
+        [check] = check_all([self.source.open(machine.settings)], backend, settings=machine.settings)
+        return check.verdict.failed and is_old(check, flags, machine)
+
+
+def _reduced(
+    source: Numbered | Saved,
+    spec: str,
+    machine: Machine,
+    enough: Callable[[Reduced], bool],
+    budget_s: float,
+    wall_s: float,
+) -> Reduced | None:
+    if (request := source.open(machine.settings)) is None:
+        return None
+    try:
+        return reduce_case(
+            request.entry,
+            request.input_sets,
+            spec,
+            source.flags,
+            device=machine.device,
+            limits=machine.limits,
+            settings=machine.settings,
+            budget_s=budget_s,
+            wall_s=wall_s,
+            enough=enough,
+        )
+    except NotFailingError:
+        return None
+
+
+Unit = ProbeUnit | Batch | ReductionUnit | SignatureUnit | BaselineUnit

@@ -3,7 +3,7 @@
 import math
 import signal
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -18,15 +18,17 @@ from refinterp.errors import InputError
 from refinterp.verdict import Verdict
 
 from ..campaign.executors import Cluster, Executor, LocalPool
-from ..campaign.known import known_findings, read_known
+from ..campaign.known import read_known
 from ..campaign.loop import Campaign, Goal, Pulse, probe
+from ..campaign.recognition import ask_baseline, learn_causes
 from ..campaign.records import Machine, Series
 from ..campaign.snapshot import Snapshot
 from ..campaign.store import Store, open_store
 from ..generate import Options, read_corpus
 from ..report.page import require_room_for_page, write_page
-from ..report.terminal import Log, Screen, Terminal, summary
+from ..report.terminal import Log, Screen, Terminal
 from .generate import corpus_option, only_option
+from .status import show
 
 
 @click.command("fuzz")
@@ -52,6 +54,7 @@ from .generate import corpus_option, only_option
     metavar="DIR",
     help="A campaign, or a tree of case folders, whose findings do not count towards the exit status.",
 )
+@click.option("--baseline", metavar="TOOLCHAIN", help="A failure that it has too does not fail the run.")
 @shared.device_option
 @shared.timeout_option
 @shared.max_memory_option
@@ -69,6 +72,7 @@ def command(
     workers: int | None,
     scheduler: str | None,
     known_paths: tuple[Path, ...],
+    baseline: str | None,
     device: str | None,
     timeout: float | None,
     max_memory: int | None,
@@ -77,25 +81,29 @@ def command(
 ) -> None:
     """Check random programs, and keep one reduced case in DIR for each bug found.
 
-    The same command resumes. It exits 1 if DIR holds findings.
+    The same command resumes. It exits 1 if DIR holds findings that are not known.
     """
     if workers and scheduler is not None:
         raise InputError("give --workers or --scheduler, not both: a cluster has its own workers")
     options = Options(only=only, corpus=read_corpus(corpus, shared.note))
     series = Series(seed, tuple(dict.fromkeys(specs or [DEFAULT_BACKEND])), flags, options)
-    machine = Machine(device, timeout, shared.limited_settings(max_memory, max_steps))
-    known = read_known(known_paths, series)
+    baseline = baseline and baseline.removeprefix("@")
+    if baseline == "":
+        raise InputError("--baseline needs a toolchain: a release, or a folder")
+    machine = Machine(device, timeout, shared.limited_settings(max_memory, max_steps), baseline)
+    known, unsigned = read_known(known_paths, series)
     require_room_for_page(folder)
     executor: Executor = LocalPool(workers or usable_cores()) if scheduler is None else Cluster(scheduler)
-    seen: Collection[str] = ()
     with _deferred_signals() as heed, closing(executor):
         if not executor.slots():
             shared.note(f"waiting for a worker to join {scheduler}")
         probe(executor, series, machine, heed)
         with open_store(folder) as store:
             try:
+                store.use_known(known)
+                ask_baseline(store, executor, series, machine, heed)
                 _run(store, executor, series, machine, Goal(cases, seconds or math.inf), heed)
-                seen = known_findings(list(store.findings.values()), known, executor, machine, heed)
+                learn_causes(store, unsigned, executor, machine, heed)
                 status = None
             except Signalled as signalled:
                 status = signalled.status
@@ -103,8 +111,8 @@ def command(
             store.record_end()
             snapshot = store.snapshot()
             write_page(snapshot)
-    _show(snapshot, seen, as_json)
-    sys.exit(status or _exit_status(snapshot, seen))
+    show(snapshot, as_json)
+    sys.exit(status or _exit_status(snapshot))
 
 
 def _run(
@@ -137,16 +145,8 @@ def _deferred_signals() -> Iterator[Callable[[], None]]:
         yield heed
 
 
-def _show(snapshot: Snapshot, seen: Collection[str], as_json: bool) -> None:
-    if as_json:
-        report = snapshot.to_json()
-        shared.print_json(report | {"findings": [f | {"known": f["id"] in seen} for f in report["findings"]]})
-    else:
-        Terminal().print(summary(snapshot, seen))
-
-
-def _exit_status(snapshot: Snapshot, seen: Collection[str]) -> int:
-    if any(finding.id not in seen for finding in snapshot.findings):
+def _exit_status(snapshot: Snapshot) -> int:
+    if not all(finding.known for finding in snapshot.findings):
         return Verdict.MISMATCH.exit_status
     decided = any(v.passed or v.failed for counts in snapshot.verdicts.values() for v in counts)
     undecided = snapshot.waiting or (snapshot.cases and not decided)

@@ -199,7 +199,6 @@ def _first_failure(case: Case, spec: str, limits: Limits, arguments: _Arguments)
                 limits=limits,
                 settings=arguments.settings,
                 wall_s=arguments.seconds or math.inf,
-                same_pass=True,
                 progress=_show_progress,
             )
         except NotFailingError:

@@ -6,7 +6,7 @@ import click
 
 from refinterp.cli.options import PATH, json_option, print_json
 
-from ..campaign.snapshot import read_snapshot
+from ..campaign.snapshot import Snapshot, read_snapshot
 from ..report.terminal import Terminal, summary
 
 
@@ -15,7 +15,10 @@ from ..report.terminal import Terminal, summary
 @json_option
 def command(folder: Path, as_json: bool) -> None:
     """Show what a campaign has checked and found, even while it runs."""
-    snapshot = read_snapshot(folder)
+    show(read_snapshot(folder), as_json)
+
+
+def show(snapshot: Snapshot, as_json: bool) -> None:
     if as_json:
         print_json(snapshot.to_json())
     else:

@@ -4,8 +4,8 @@
   valid, defined and earlier in the one `order`.
 - `tidy` follows every edit, and `pinning` puts a function back into one dispatch.
 - `nodes` shrinks an ONNX model instead, and `torch_parts` a torch model that its importer gets wrong.
-- `signature` identifies a failure, from its `diagnostics` or from the `traits` of its program.
 - `guilt` names the compiler's pass at fault, which the smaller program must share.
+- `signature` names a failure's cause, from that pass, its `diagnostics` and the `ops` of its program.
 - `writeup` saves the result as a case folder with a `report.md`.
 """
 

@@ -11,6 +11,8 @@ _SYSTEM = re.compile(r"libc[.-]|libpthread|libstdc|libgcc|/sysdeps/|\s__\w+ \./"
 _REPORTING = re.compile(
     r"llvm::sys::|SignalHandler|report_fatal_error|llvm_unreachable|__restore_rt|abort|raise"
 )
+_PATTERN = re.compile(r"(?:\(anonymous namespace\)::|\w+::)*(\w+)(?:<.*>)?::matchAndRewrite\(")
+_DISPATCHING = re.compile(r"PatternApplicator|(Op\w*)?(Conversion|Rewrite|Fn)Pattern(Base)?")  # MLIR's own
 _REASON = re.compile(r"Assertion .*|(?:LLVM ERROR|UNREACHABLE|\w+Sanitizer).*|(?<=error: ).*|[A-Z_]{7,};.*")
 
 _INCIDENTAL = (
@@ -18,7 +20,6 @@ _INCIDENTAL = (
     (r"\bloc\(.*|^.*\.(?:c|cc|cpp|h):\d+: ", ""),
     (r"^'(\w+)\.[\w.]+' op", r"'\1.*' op"),  # a verifier names whichever op it meets first
     (r':? (?:%[\w#:]+ = )?"\w+\.[\w.]+"\(.*', ""),  # the op itself, printed in full
-    (r"(undefined symbol): .*", r"\1"),
     (r"Cannot select: (?:t\d+|0x\w+): \S+ = (\S+).*", r"Cannot select: \1"),
     (r"(?:/[\w.+-]+){2,}(?::\d+)*", "PATH"),
     (r"[%@][\w$.#-]+|(?<=function )'[^']*'", "NAME"),
@@ -43,7 +44,7 @@ def normalised(text: str) -> str:
 
 
 def reason(message: str) -> str:
-    """What the tool itself said went wrong; or else the top of its stack; or else nothing."""
+    """What the tool said went wrong; or else the rewrite pattern that it died in, or its top frames."""
     if stated := _REASON.search(message):
         return normalised(stated[0])
     frames = [match for line in message.splitlines() if (match := _FRAME.fullmatch(line))]
@@ -54,6 +55,10 @@ def reason(message: str) -> str:
         for frame in frames[handler_end:]
         if not _SYSTEM.search(frame[0]) and not _REPORTING.search(frame["rest"])
     ]
+    # What a pattern has broken may trip any of the functions that it goes on to call.
+    pattern = next(filter(None, map(_PATTERN.match, (frame["rest"] for frame in frames))), None)
+    if pattern and not _DISPATCHING.fullmatch(pattern[1]):
+        return f"in {pattern[1]}"
     return " < ".join(list(dict.fromkeys(names))[:_FRAMES])
 
 

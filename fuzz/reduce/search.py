@@ -9,8 +9,8 @@ import itertools
 import math
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -27,9 +27,9 @@ from refinterp.verdict import Verdict
 from . import passes
 from .clock import cpu_seconds
 from .edits import Edit, Pass, unless_refused
-from .guilt import blame_of, pass_of
+from .guilt import blame_for_signature, blame_of
 from .order import shrunk
-from .signature import Signature, is_same_failure, signature_of
+from .signature import Signature, is_same_failure, place_of, signature_of
 from .specimen import Specimen
 
 _WIDTH = 8  # candidates in a batch; beyond it, most are made needless by an earlier one's success
@@ -73,7 +73,7 @@ class Reduced:
 
     @property
     def signature(self) -> Signature:
-        return signature_of(self.check).essential()
+        return signature_of(self.check, self.blame, minimal=self.settled)
 
 
 class CutShortError(MachineError):
@@ -95,57 +95,68 @@ def reduce_case(
     settings: Settings = DEFAULT_SETTINGS,
     budget_s: float = math.inf,
     wall_s: float = math.inf,
-    known: Collection[Signature] = (),
-    same_pass: bool = False,
+    enough: Callable[[Reduced], bool] = lambda reduced: False,
     progress: Callable[[int, int], None] = lambda lines, elements: None,
 ) -> Reduced:
     """Shrink a program that fails on one of `input_sets`, within `budget_s` of CPU and `wall_s` in all.
 
-    It stops early on Ctrl-C, and once the signature is final and among `known`. `progress` is told the
-    lines and input elements of each smaller program. With `same_pass`, the same pass of the compiler
-    must be at fault in the result.
+    The same pass of the compiler is at fault in the result. `enough` is asked about the program as it is
+    given, and again once it has settled. `progress` is told the lines and input elements of each smaller
+    program. Ctrl-C ends the search.
     """
     backend, flags = cache(partial(resolve, spec, device=device, limits=limits)), tuple(flags)
     started, wall_deadline = cpu_seconds(), time.monotonic() + wall_s
     [first] = check_all([Request(entry, tuple(input_sets))], backend(flags=flags), settings=settings)
     if not first.verdict.failed:
         raise NotFailingError(first)
+    # Candidates are smaller than the original, so one that takes far longer has hung.
+    usual = 0.0 if first.verdict is Verdict.TIMEOUT else cpu_seconds() - started
+    given = Reduced(first, flags, settled=False, finished=False, candidates=0)
+    given = replace(given, blame=blame_for_signature(first, backend(flags=flags)))
     budget = _Budget(cpu_seconds() + budget_s, wall_deadline)
-    if budget.spent:
-        return Reduced(first, tuple(flags), settled=False, finished=False, candidates=0)
+    if enough(given) or budget.spent:
+        return given
     if entry.imported and not entry.imported.failure:  # linalg can be cut finer, if the fault lies past it
         request = Request(entry.without_its_source(), (first.inputs,))
         [plain] = check_all([request], backend(flags=flags), settings=settings)
         first = plain if entry.imported.text is None or is_same_failure(plain, first) else first
     if entry.onnx or first.entry.imported:
-        return _with_fewer_nodes(first, flags, backend(flags=flags), settings, budget, progress)
-    # Candidates are smaller than the original, so one that takes far longer has hung.
-    usual = 0.0 if first.verdict is Verdict.TIMEOUT else cpu_seconds() - started
+        fewer = _with_fewer_nodes(first, flags, backend(flags=flags), settings, budget, progress)
+        node = place_of(given.blame).node
+        return given if node and place_of(fewer.blame).node not in (node, "") else fewer
     hasty = replace(limits, seconds=min(limits.seconds, _PATIENCE + math.ceil(_WIDTH * usual / 2)))
     search = _Search(first, tuple(flags), partial(backend, limits=hasty), settings, budget, progress)
-    blame = None
+    blames: dict[Check, Blame | None] = {given.check: given.blame} if given.blame is not None else {}
+
+    def blamed(failure: _Failure) -> Blame | None:
+        if failure.check not in blames:
+            blames[failure.check] = blame_of(failure.check, backend(flags=failure.specimen.flags))
+        return blames[failure.check]
+
+    def is_enough(best: _Failure) -> bool:
+        return search.settled and enough(
+            Reduced(best.check, best.specimen.flags, True, False, 0, blamed(best))
+        )
+
     with search.stoppable():
-        guilty = pass_of(first, backend(flags=flags)) if same_pass else None
-        search.shrink(known)
-        # Nearly every reduction stays with its pass unasked, and to ask costs several compilations.
-        if same_pass or search.finished:
-            blame = blame_of(search.best.check, backend(flags=search.best.specimen.flags))
-        if guilty and blame is not None and blame.pass_ != guilty:
-            blame = None
-            search.keep_to(lambda one: pass_of(one.check, backend(flags=one.specimen.flags)) == guilty)
-            search.shrink(known)
-            blame = blame_of(search.best.check, backend(flags=search.best.specimen.flags))
+        guilty = place_of(blamed(search.best))
+        search.shrink(lambda one: not any(guilty) or place_of(blamed(one)) == guilty, is_enough)
     confirmed = search.confirmed(backend)
     whole = confirmed.specimen is search.best.specimen
     flags = confirmed.specimen.flags
-    check = confirmed.check
+    check, blame = confirmed.check, blames.get(confirmed.check)
+    if whole and search.best.check in blames:
+        blame = blames[search.best.check]
+    elif not search.stopped:
+        with search.stoppable():
+            blame = blamed(confirmed)
     if check.verdict is Verdict.SUSPECT and check is not first:
         with search.stoppable():  # on the smaller program, deciding inputs may give a proof
             request = Request(check.entry, (check.inputs,))
             [again] = check_all([request], backend(flags=flags), settings=settings)
             check = again if again.verdict is Verdict.MISMATCH else check
     settled, finished = search.settled and whole, search.finished and whole
-    reduced = Reduced(check, flags, settled, finished, search.candidates, blame if whole else None)
+    reduced = Reduced(check, flags, settled, finished, search.candidates, blame)
     if search.error:
         raise CutShortError(search.error, reduced)
     return reduced
@@ -176,7 +187,8 @@ def _with_fewer_nodes(
         return reduced
     except MachineError as error:
         raise CutShortError(error, reduced) from error
-    return replace(reduced, settled=True, finished=True)
+    blame = blame_for_signature(reduced.check, backend)
+    return replace(reduced, settled=True, finished=True, blame=blame)
 
 
 @dataclass
@@ -233,33 +245,39 @@ class _Search:
         self._is_wanted: Callable[[_Failure], bool] = lambda failure: True
         self.candidates = 0
         self.settled = self.finished = False  # as in `Reduced`
+        self.stopped = False
         self.error: MachineError | None = None
 
     @contextmanager
     def stoppable(self) -> Iterator[None]:
         """Ctrl-C and a failure of the machine end the work inside, and lose nothing of it."""
         try:
-            with suppress(KeyboardInterrupt):
-                yield
+            yield
+        except KeyboardInterrupt:
+            self.stopped = True
         except MachineError as error:
-            self.error = self.error or error
+            self.stopped, self.error = True, self.error or error
 
     @property
     def best(self) -> _Failure:
         return self._history[-1]
 
-    def shrink(self, known: Collection[Signature]) -> None:
+    def shrink(self, is_wanted: Callable[[_Failure], bool], is_enough: Callable[[_Failure], bool]) -> None:
+        """Nearly every reduction stays `is_wanted` unasked, and to ask costs several compilations."""
         self.run(passes.UNWRAP)
         self.run(passes.STRUCTURE)
         self.settled = not self._budget.spent
-        if signature_of(self.best.check).essential() not in known:
+        if is_wanted(self.best) and not is_enough(self.best):
             # Smaller sizes can free an op, and the other way round.
             while self.run(passes.SIZES) and self.run(passes.STRUCTURE):
                 pass
             self.run(passes.INPUTS)
             self.finished = not self._budget.spent
+        if not is_wanted(self.best):
+            self._keep_to(is_wanted)
+            self.shrink(is_wanted, is_enough)
 
-    def keep_to(self, is_wanted: Callable[["_Failure"], bool]) -> None:
+    def _keep_to(self, is_wanted: Callable[[_Failure], bool]) -> None:
         """Goes back to a program that is wanted, as the first is and the best is not, and takes no other."""
         self.settled = self.finished = False
         last = len(self._history) - 1

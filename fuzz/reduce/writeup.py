@@ -40,17 +40,22 @@ _NO_GPU = "It needs a real GPU, and the bug has not been seen on one. `refinterp
 _FOLDERS = re.compile(r"""(?<![^\s('"=])/(?:[^\s/()'"]+/)+""")  # of an absolute path, and not of a URL
 
 
-def fill_finding(draft: Path, reduced: Reduced, backend: Backend, meta: Mapping[str, Any]) -> None:
-    """`backend` is the one that failed, with the flags that remain. `meta` has `case.json`'s other keys."""
+def fill_finding(
+    draft: Path, reduced: Reduced, backend: Backend, meta: Mapping[str, Any], *, to_file: bool = True
+) -> None:
+    """`backend` is the one that failed, with the flags that remain. `meta` has `case.json`'s other keys.
+
+    A report that nobody is going `to_file` is not worth compiling for another machine.
+    """
     check, signature = reduced.check, reduced.signature
-    shown, tools = _anywhere(reduced, backend)
+    shown, tools = _anywhere(reduced, backend) if to_file else (check, reproducer_of(check, backend))
     own = {
         "summary": f"{check.verdict} on {check.backend}: {signature.cause}",
         "backend": check.backend,
         "flags": list(reduced.flags),
         "function": check.entry.name,
         "verdict": check.verdict.value,
-        "signature": signature.encode(),
+        "signature": signature.to_json(),
         # A SPEC with no preset means another CPU on another toolchain. These lines say which it was.
         "commands": list(tools.portable) if tools else [],
     }

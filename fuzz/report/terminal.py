@@ -5,7 +5,7 @@ Every string is wrapped in `Text`, so that nothing from a diagnostic or a path i
 
 import math
 import shlex
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -40,13 +40,18 @@ def _excuse_words(excused: Excused) -> str:
     return f"{excused.count:,} {'not tried' if excused.verdict is None else excused.verdict} ({excused.kind})"
 
 
+def _described(finding: Finding) -> str:
+    return f"(known: {finding.known}) {finding.cause}" if finding.known else finding.cause
+
+
 def headline(snapshot: Snapshot) -> str:
     wall, cpu = (duration(snapshot.totals[name]) for name in (Total.WALL, Total.CPU))
     cases, findings = counted(snapshot.cases, "case"), counted(len(snapshot.findings), "finding")
-    return f"{cases} in {wall} ({cpu} of CPU), {findings}"
+    known = sum(bool(finding.known) for finding in snapshot.findings)
+    return f"{cases} in {wall} ({cpu} of CPU), {findings}" + f", {known:,} known" * bool(known)
 
 
-def summary(snapshot: Snapshot, known: Collection[str] = (), most_findings: int | None = None) -> Group:
+def summary(snapshot: Snapshot, most_findings: int | None = None) -> Group:
     parts: list[RenderableType] = [Text(printable(f"{snapshot.folder}: {headline(snapshot)}"), "bold")]
     for backend, counts in snapshot.verdicts.items():
         tallies = [Text(f"{counts[v]:,} {v}", _color(v)) for v in sorted(counts, key=lambda v: v.severity)]
@@ -54,11 +59,11 @@ def summary(snapshot: Snapshot, known: Collection[str] = (), most_findings: int 
         if excuses := [_excuse_words(one) for one in snapshot.excuses if one.backend == backend]:
             parts.append(Text(printable(f"    excused: {', '.join(excuses)}"), "dim"))
     if snapshot.findings:
-        parts.append(_findings_table(snapshot, known, most_findings))
+        parts.append(_findings_table(snapshot, most_findings))
     return Group(*parts, *(Text(printable(remark), "yellow") for remark in _remarks(snapshot)))
 
 
-def _findings_table(snapshot: Snapshot, known: Collection[str], most: int | None) -> Table:
+def _findings_table(snapshot: Snapshot, most: int | None) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     table.add_column("finding", no_wrap=True, min_width=max(len(one.id) for one in snapshot.findings))
     if several := len(snapshot.verdicts) > 1:
@@ -71,11 +76,11 @@ def _findings_table(snapshot: Snapshot, known: Collection[str], most: int | None
     table.expand = True
     for finding in snapshot.findings[:most]:
         table.add_row(
-            Text(finding.id, "dim" if finding.id in known else _color(finding.signature.verdict)),
+            Text(finding.id, "dim" if finding.known else _color(finding.signature.verdict)),
             *[Text(printable(finding.signature.backend))] * several,
             f"{finding.count:,}",
             str(finding.lines),
-            Text("(known) " * (finding.id in known) + printable(finding.cause)),
+            Text(printable(_described(finding))),
         )
     if most is not None and len(snapshot.findings) > most:
         table.add_row(f"and {len(snapshot.findings) - most} more")
@@ -93,6 +98,11 @@ def _remarks(snapshot: Snapshot) -> Iterator[str]:
     yield from _not_executed(snapshot)
     if snapshot.waiting:
         yield f"{counted(snapshot.waiting, 'hit')} waiting to be confirmed or reduced"
+    if snapshot.stale:
+        yield (
+            f"{counted(len(snapshot.stale), 'hit')} of 0.1.0 could not be made again from their seeds; "
+            "`status --json` lists them, and that release's `generate` writes their programs"
+        )
     if unconfirmed := int(snapshot.totals[Total.UNCONFIRMED]):
         yield f"{counted(unconfirmed, 'hit')} did not reproduce alone"
     if snapshot.faults:
@@ -141,7 +151,9 @@ class Log:
     @staticmethod
     def _line(finding: Finding) -> str:
         size = counted(finding.lines, "line")
-        return printable(f"finding {finding.id} on {finding.signature.backend} ({size}): {finding.cause}")
+        return printable(
+            f"finding {finding.id} on {finding.signature.backend} ({size}): {_described(finding)}"
+        )
 
 
 class Screen:

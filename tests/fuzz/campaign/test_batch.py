@@ -1,5 +1,6 @@
 import pytest
 from refinterp_fuzz.campaign import batch
+from refinterp_fuzz.campaign.faults import FatalError
 from refinterp_fuzz.campaign.records import Machine, Series
 from refinterp_fuzz.generate import Options
 
@@ -23,5 +24,5 @@ def test_an_error_of_our_own_costs_one_case_and_is_no_hit(monkeypatch):
 
 def test_a_compiler_that_runs_out_of_disk_stops_the_campaign_and_is_no_hit(tmp_path):
     spec = wrapped(tmp_path, before_compile='echo "error: No space left on device" >&2; exit 1')
-    with pytest.raises(batch.FatalError, match="No space left"):
+    with pytest.raises(FatalError, match="No space left"):
         batch.Batch(Series(0, (spec,), options=SMALL), Machine(), range(1)).run()

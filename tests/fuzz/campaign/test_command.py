@@ -91,13 +91,37 @@ def test_known_findings_do_not_count_towards_the_exit_status(faulty, tmp_path, k
     if kind == "bare cases":
         next(known.glob("*/case.json")).unlink()
     report = fuzz(folder, "--backend", spec, "--cases", 6, "--known", known)
-    assert [finding["known"] for finding in report["findings"]] == [True]
+    row = "campaign/0001-mismatch" if kind == "campaign" else "0001-mismatch"
+    for shown in (report, json.loads(invoke("status", folder, "--json").stdout)):
+        assert [finding["known"] for finding in shown["findings"]] == [row]
+    assert f"(known: {row})" in invoke("status", folder).stdout
+    assert f'<td class="known">{row}</td>' in (folder / "report.html").read_text()
+
+
+def test_a_finding_of_an_earlier_run_is_held_against_the_baseline(faulty):
+    folder, spec, _ = faulty
+    tools, again = spec.partition("@")[2], (folder, "--backend", spec, "--cases", 6)
+    assert [finding["known"] for finding in fuzz(*again, "--baseline", tools)["findings"]] == [f"@{tools}"]
+    assert [finding["known"] for finding in fuzz(*again, status=1)["findings"]] == [False]
+
+
+def test_only_what_the_baseline_lacks_fails_the_run(tmp_path):
+    old = 'if grep -q i32 "$1"; then echo "error: old" >&2; exit 1; fi'
+    before = wrapped(tmp_path / "before", before_compile=old).partition("@")[2]
+    same = ("--backend", f"llvm-cpu@{before}", "--baseline", before, "--cases", 2, "--workers", 1)
+    [finding] = fuzz(tmp_path / "a", *same)["findings"]
+    assert (finding["known"], finding["count"], finding["stage"]) == (f"@{before}", 2, "unreduced")
+    good = wrapped(tmp_path / "good").partition("@")[2]
+    worse = ("--backend", f"llvm-cpu@{before}", "--baseline", good, "--time", "0.1s", "--workers", 1)
+    assert [
+        finding["known"] for finding in fuzz(tmp_path / "b", *worse, "--cases", 1, status=1)["findings"]
+    ] == [False]
 
 
 def test_a_known_folder_may_hold_no_case_yet(tmp_path):
     (tmp_path / ".gitkeep").touch()
     (tmp_path / "README.md").touch()
-    assert not read_known([tmp_path], SERIES).signatures
+    assert not read_known([tmp_path], SERIES)[0].rows
 
 
 def test_cases_is_a_total_and_the_workers_do_not_change_them(tmp_path):
@@ -192,6 +216,7 @@ def test_a_cluster_survives_the_loss_of_a_worker(tmp_path):
         (["--time", "soon"], "not a duration"),
         (["--time", "0s"], "not a duration"),
         (["--backend", "abacus"], "unknown backend 'abacus'"),
+        (["--baseline", "./nowhere"], "--baseline: "),
         (["--known", "nowhere"], "does not exist"),
         (["--workers", "2", "--scheduler", "tcp://127.0.0.1:1"], "not both"),
     ],

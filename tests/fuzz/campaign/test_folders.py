@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from refinterp_fuzz.campaign.records import Saved
 from refinterp_fuzz.campaign.snapshot import Stage, read_snapshot
 from refinterp_fuzz.campaign.store import open_store
 
@@ -23,6 +24,9 @@ from tests.fuzz.toolchains import wrapped
 
 NIGHT = Path("night")
 OLD_FINDING = NIGHT / "findings/0001-compile-error"
+IDENTITY = Saved(
+    b"func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> { return %x : tensor<2xf32> }", False, None, None, ()
+)
 RESUME = ["fuzz", NIGHT, "--backend", "vmvx", "--seed", 1, "--cases", 0, "--workers", 1]
 
 
@@ -45,19 +49,37 @@ def old():
     return contents(NIGHT)
 
 
-def test_the_hits_that_the_first_release_left_queued_are_examined():
-    """0.1.0 wrote this folder too, with `--time 20s`. A queued hit is only a seed and a number.
-
-    So a generator that makes other programs of them loses the hits, unless the store is migrated.
-    """
+def test_the_hits_that_the_first_release_left_queued_are_examined_or_listed():
+    """0.1.0 wrote this folder too, with `--time 20s`. Its two queued hits are only a seed and a number."""
     unpack("version1-queued.tar.xz")
     [before] = report("status", NIGHT)["findings"]
     assert (before["stage"], before["count"], before["presumed"]) == ("unsorted", 3, 2)
+    execute("UPDATE hits SET lines = 1 WHERE id = (SELECT min(id) FROM hits)")  # no generator makes that
     series = ["--backend", "vmvx", "--seed", 2, "--only", "generic,i8"]
     after = report("fuzz", NIGHT, *series, "--cases", 9, "--workers", 1, status=1)
     assert (after["cases"], len(after["series"]), after["unconfirmed"], after["faults"]) == (9, 1, 0, [])
-    assert sum(finding["count"] for finding in after["findings"]) == after["verdicts"]["vmvx"]["mismatch"]
-    assert {"arith.cmpi", "arith.shrui"} <= {finding["cause"] for finding in after["findings"]}
+    [finding] = after["findings"]
+    assert (finding["id"], finding["pass"], finding["stage"]) == (
+        before["id"],
+        "iree-vm-conversion",
+        "reduced",
+    )
+    assert finding["count"] + len(after["stale"]) == 3
+    assert {(one["seed"], *one["only"], one["verdict"]) for one in after["stale"]} == {
+        (2, "generic", "i8", "mismatch")
+    }
+    assert "could not be made again" in refinterp("status", NIGHT).stdout
+
+
+def test_a_finding_of_the_first_release_is_blamed_and_still_known():
+    """Its signature names no pass, so its folder is run to learn that."""
+    unpack("version1-queued.tar.xz")
+    execute("DELETE FROM hits")
+    execute("UPDATE findings SET stage = 'reduced'")
+    known, before = shutil.copytree(NIGHT / "findings", "known"), contents(NIGHT / "findings")
+    [finding] = report(*RESUME, "--known", known)["findings"]
+    assert (finding["pass"], finding["known"]) == ("iree-vm-conversion", "0001-mismatch")
+    assert contents(NIGHT / "findings") == before
 
 
 def test_a_campaign_of_the_first_release_resumes_and_loses_nothing(old):
@@ -140,20 +162,20 @@ def test_a_finding_that_was_edited_is_not_reduced_over():
 def test_a_stored_toolchain_runs_only_if_the_command_line_names_it_too(tmp_path):
     spec = wrapped(tmp_path / "tools", before_compile="touch ran")
     with open_store(NIGHT) as store:
-        record(store, replace(refused("first"), backend=spec))
+        record(store, replace(refused("first"), backend=spec), case=IDENTITY)
     assert f"add to the command: --backend {spec}" in refinterp(*RESUME, status=3).stderr
     assert not Path("ran").exists()
     assert report(*RESUME, "--backend", spec)["waiting"] == 0
     assert Path("ran").exists()
 
 
-def test_a_stored_series_flags_cannot_act():
+def test_a_stored_hits_flags_cannot_act():
     with open_store(NIGHT) as store:
-        record(store, refused("first"))
-    execute(
-        "UPDATE series SET settings = json_set(settings, '$.flags', json(?))",
-        '["--iree-hal-dump-executable-sources-to=mark"]',
-    )
+        record(
+            store,
+            refused("first"),
+            case=replace(IDENTITY, flags=("--iree-hal-dump-executable-sources-to=mark",)),
+        )
     assert "dump-executable-sources-to" in refinterp(*RESUME, status=3).stderr
     assert not Path("mark").exists()
 

@@ -9,12 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from refinterp_fuzz.campaign.records import Known, Saved
 from refinterp_fuzz.campaign.snapshot import Stage, Total, read_snapshot
 from refinterp_fuzz.campaign.store import open_store
 
 from refinterp.errors import InputError
-from refinterp.verdict import Verdict
 from tests.fuzz.campaign.samples import SERIES, evidence, find, record, refused, wrong
+
+EXCUSES = "(backend, kind, verdict, count, PRIMARY KEY (backend, kind, verdict))"
 
 
 def findings(folder):
@@ -23,35 +25,65 @@ def findings(folder):
 
 def test_one_bug_is_one_folder_and_two_bugs_are_two(tmp_path):
     with open_store(tmp_path) as store:
-        record(store, wrong("gather", "view", "math.exp"), wrong("reduction"))
+        record(store, wrong("gather", "view", "math.exp"), wrong("gather", "view", at="another-pass"))
         find(store, wrong("gather", "view", "dynamic"), evidence(wrong("gather", "view")))
-        find(store, wrong("gather", "view", "f64"), evidence(wrong("gather", "view")))
+        find(
+            store,
+            wrong("gather", "f64", backend="llvm-cpu:O3"),
+            evidence(wrong("gather", backend="llvm-cpu:O3")),
+        )
         find(store, wrong("gather", "view", "math.erf"), evidence(wrong("math.erf")))
         find(store, refused("no registers"), evidence(refused("no registers")))
-        record(store, refused("no registers"), refused("no registers"))
+        record(store, refused("no registers"), replace(refused("no registers"), backend="vulkan"))
     assert findings(tmp_path) == {
-        "0001-mismatch": ("gather + view", 2, 1),
-        "0002-mismatch": ("math.erf", 1, 0),
+        "0001-mismatch": ("some-pass: gather + view", 2, 1),
+        "0002-mismatch": ("some-pass: math.erf", 1, 0),
         "0003-compile-error": ("no registers", 3, 0),
     }
     assert sorted(path.name for path in (tmp_path / "findings").iterdir()) == list(findings(tmp_path))
     assert read_snapshot(tmp_path).waiting == 1
 
 
-def test_a_proof_takes_in_a_suspicion_of_the_same_cause_and_not_the_other_way_round(tmp_path):
-    def suspected(*traits):
-        return replace(wrong(*traits), verdict=Verdict.SUSPECT)
-
+def test_a_hit_like_one_that_was_reduced_to_another_spelling_needs_no_reducing(tmp_path):
     with open_store(tmp_path) as store:
-        find(store, wrong("matmul"), evidence(wrong("matmul")))
-        find(store, suspected("matmul", "view"), evidence(suspected("matmul")))
-        find(store, suspected("reduction"), evidence(suspected("reduction")))
-        find(store, wrong("reduction"), evidence(wrong("reduction")))
-    assert findings(tmp_path) == {
-        "0001-mismatch": ("matmul", 2, 0),
-        "0002-suspect": ("reduction", 1, 0),
-        "0003-mismatch": ("reduction", 1, 0),
-    }
+        find(store, wrong("divui", "narrow"), evidence(wrong("divui", "narrow")))
+        find(store, wrong("shrui", "narrow", "exp"), evidence(wrong("shrui", "narrow")))
+        record(store, wrong("shrui", "narrow", "pad"))
+        assert store.queue(None) == []
+        find(store, wrong("shrui", "exp"), evidence(wrong("shrui")))
+    assert list(findings(tmp_path).values()) == [
+        ("some-pass: divui + narrow", 2, 1),
+        ("some-pass: shrui", 1, 0),
+    ]
+
+
+def test_a_known_row_is_one_finding_until_a_run_does_not_know_it(tmp_path):
+    known = Known((("row", refused("no registers")), ("row", refused("out of registers"))))
+    with open_store(tmp_path) as store:
+        store.use_known(known)
+        find(store, refused("no registers"), evidence(refused("no registers"), settled=False))
+        record(store, refused("out of registers"))
+    assert [(one.known, one.count) for one in read_snapshot(tmp_path).findings] == [("row", 2)]
+    with open_store(tmp_path) as store:
+        store.use_known(Known())
+    assert [one.known for one in read_snapshot(tmp_path).findings] == [None]
+
+
+def test_what_the_baseline_has_does_not_take_in_a_hit_that_it_lacks(tmp_path):
+    with open_store(tmp_path) as store:
+        store.use_baseline("3.6.0", {})
+        find(store, refused("no registers"), evidence(refused("no registers"), old=True))
+        find(store, refused("no registers"), evidence(refused("no registers")))
+    assert [one.known for one in read_snapshot(tmp_path).findings] == ["@3.6.0", None]
+
+
+def test_a_hit_is_stored_whole(tmp_path):
+    case = Saved(b"\x08\xff", True, b"PK", "graph", ("--a", "--b=c d"))
+    with open_store(tmp_path) as store:
+        record(store, wrong("onnx.Add", backend="tvm:llvm"), case=case)
+    with open_store(tmp_path) as store:
+        [hit] = store.queue(None)
+        assert (store.case(hit), hit.signature.backend) == (case, "tvm:llvm")
 
 
 def test_a_hit_that_passes_alone_is_no_finding(tmp_path):
@@ -69,8 +101,8 @@ def test_unreduced_hits_share_one_folder_until_they_are_sorted(tmp_path):
         assert (holder.stage, holder.count) == (Stage.UNSORTED, 3)
         (tmp_path / "findings" / holder.id / "notes.txt").write_text("mine")
         store.record_reduction(holder, evidence(wrong("view"), program="small\n"), 1.0, final=True)
-        assert [one.hit.signature for one in store.queue(None)] == [wrong("reduction")]
-    assert findings(tmp_path) == {holder.id: ("view", 1, 1)}
+        assert [one.signature for one in store.queue(None)] == [wrong("reduction")]
+    assert findings(tmp_path) == {holder.id: ("some-pass: view", 1, 1)}
     assert (tmp_path / "findings" / holder.id / "dispatch.mlir").read_text() == "small\n"
     assert (tmp_path / "findings" / holder.id / "notes.txt").read_text() == "mine"
 
@@ -80,7 +112,7 @@ def test_an_unsorted_finding_that_proves_to_be_an_old_bug_joins_it(tmp_path):
         find(store, wrong("view"), evidence(wrong("view")))
         find(store, wrong("reshape"), evidence(wrong("reshape"), settled=False))
         store.record_reduction(store.findings["0002-mismatch"], evidence(wrong("view")), 1.0, final=True)
-    assert findings(tmp_path) == {"0001-mismatch": ("view", 2, 0)}
+    assert findings(tmp_path) == {"0001-mismatch": ("some-pass: view", 2, 0)}
     assert not (tmp_path / "findings/0002-mismatch").exists()
 
 
@@ -92,7 +124,7 @@ def test_a_flood_of_one_bug_is_counted_and_takes_no_more_disk(tmp_path):
             for _ in range(batches):
                 record(store, *[wrong("view", "gather")] * 30)
             sizes.append((tmp_path / "campaign.db").stat().st_size)
-    assert findings(tmp_path) == {"0001-mismatch": ("view", 1, 3600)}
+    assert findings(tmp_path) == {"0001-mismatch": ("some-pass: view", 1, 3600)}
     assert sizes[1] <= sizes[0] + 8192
 
 
@@ -206,10 +238,11 @@ def test_a_damaged_database_is_refused_and_kept(tmp_path):
     assert (tmp_path / "campaign.db").read_text().startswith("not a database")
 
 
-def test_a_version_1_store_opens_and_resumes(tmp_path):
+@pytest.mark.parametrize("since", ["", f"CREATE TABLE excuses {EXCUSES}; PRAGMA user_version = 2;"])
+def test_a_version_1_store_opens_and_resumes(tmp_path, since):
     """version1.sql is what users have on disk. Never edit it: a new layout needs a migration."""
     with closing(sqlite3.connect(tmp_path / "campaign.db")) as database:
-        database.executescript(Path(__file__).with_name("version1.sql").read_text())
+        database.executescript(Path(__file__).with_name("version1.sql").read_text() + since)
     stored = (tmp_path / "campaign.db").read_bytes()
     assert read_snapshot(tmp_path).excuses == []
     assert (tmp_path / "campaign.db").read_bytes() == stored

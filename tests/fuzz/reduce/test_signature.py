@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from refinterp_fuzz.reduce import Signature, signature_of
 from refinterp_fuzz.reduce.diagnostics import reason
-from refinterp_fuzz.reduce.traits import traits_of
+from refinterp_fuzz.reduce.ops import needed, ops_of
 
 from refinterp.checking import Request, check_all
 from refinterp.ir import load
@@ -18,7 +18,7 @@ SYMBOLIZED = """iree-compile died of SIGSEGV
  #2 0x00007f{base}050 (/lib/x86_64-linux-gnu/libc.so.6+0x3c050)
  #3 0x00007f{base}010 __memcpy_avx_unaligned_erms ./string/../sysdeps/x86_64/multiarch/memmove.S:837:0
  #4 0x00007f{base}176 mlir::memref::{place}() (/opt/{base}/libIREECompiler.so+0xbe44176)
- #5 0x00007f{base}b75 (anonymous namespace)::Folder<mlir::vector::LoadOp>::matchAndRewrite(mlir::vector::LoadOp) const Fold.cpp:0:0"""
+ #5 0x00007f{base}b75 (anonymous namespace)::Folder<mlir::vector::LoadOp>::fold(mlir::vector::LoadOp) const Fold.cpp:0:0"""
 STRIPPED = """iree-compile died of SIGSEGV
 0  libIREECompiler.so 0x00007f{base}3d8
 1  libIREECompiler.so 0x00007f{base}266
@@ -60,8 +60,14 @@ def test_a_stack_is_named_after_the_compilers_own_frames():
     assert reason(SYMBOLIZED.format(base="0", place="getDims")) == "mlir::memref::getDims < Folder"
 
 
+def test_a_crash_in_a_rewrite_pattern_is_named_after_that_whatever_it_called():
+    stack = SYMBOLIZED.replace("::fold(", "::matchAndRewrite(")
+    assert {reason(stack.format(base="0", place=place)) for place in ("getDims", "getSizes")} == {"in Folder"}
+    assert "getDims" in reason(stack.replace("Folder", "PatternApplicator").format(base="0", place="getDims"))
+
+
 def reduction(shape, op, element="f32"):
-    return traits_of(
+    return ops_of(
         load(f"""
 func.func @main(%x: tensor<{shape}x{element}>, %acc: tensor<{element}>) -> tensor<{element}> {{
   %y = linalg.reduce {{ {op} }} ins(%x : tensor<{shape}x{element}>) outs(%acc : tensor<{element}>) dimensions = {list(range(shape.count("x") + 1))}
@@ -70,49 +76,39 @@ func.func @main(%x: tensor<{shape}x{element}>, %acc: tensor<{element}>) -> tenso
     )
 
 
-def test_traits_keep_what_a_program_does_and_drop_its_sizes():
-    assert (
-        reduction("5", "arith.maximumf") == reduction("3x17", "arith.maxnumf") == {"reduction", "float max"}
-    )
-    assert reduction("5", "arith.mulf") == {"reduction", "arith.mulf"}
-    assert reduction("?", "arith.addf", "f16") == {"reduction", "dynamic", "16-bit float"}
+def test_the_ops_of_a_program_leave_out_its_sizes_and_how_its_loops_are_spelled():
+    assert reduction("5", "arith.mulf") == reduction("3x?", "arith.mulf") == {"reduction", "arith.mulf"}
+    assert needed(reduction("?", "arith.addf", "f16")) == {"reduction", "narrow float"}
+    assert needed(ops_of(load(elementwise("arith.addi", "tensor<4xi32>", 2)).entry())) == {"arith.addi"}
 
 
-def test_a_product_is_the_same_whether_named_or_generic_but_mmt4d_is_not():
-    def product(op, lhs, rhs, out):
-        operands = f"ins(%a, %b : {lhs}, {rhs}) outs(%c : {out})"
-        text = f"func.func @main(%a: {lhs}, %b: {rhs}, %c: {out}) -> {out} {{ %0 = {op.replace('OPERANDS', operands)} -> {out} return %0 : {out} }}"
-        return traits_of(load(text).entry())
-
-    generic = """linalg.generic {iterator_types = ["reduction"],
-        indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>]} OPERANDS {
-      ^bb0(%x: f32, %y: f32, %sum: f32):
-        %1 = arith.mulf %x, %y : f32
-        %2 = arith.addf %sum, %1 : f32
-        linalg.yield %2 : f32
-      }"""
-    vectors = ("tensor<4xf32>", "tensor<4xf32>", "tensor<f32>")
-    assert product(generic, *vectors) == product("linalg.dot OPERANDS", *vectors) == {"contraction"}
-    assert product("linalg.mmt4d OPERANDS", *["tensor<1x1x2x2xf32>"] * 3) == {"mmt4d"}
+def cause(*ops, backend="vmvx", **keys):
+    return Signature(Verdict.MISMATCH, backend, ops=frozenset(ops), **{"pass_": "p", "minimal": True} | keys)
 
 
-def test_layout_and_width_name_a_cause_only_when_nothing_else_does():
-    def cause(*traits):
-        return Signature(Verdict.MISMATCH, "vmvx", traits=frozenset(traits)).essential().cause
-
-    assert cause("elementwise", "transpose", "math.exp") == "math.exp"
-    assert cause("elementwise", "transpose") == "elementwise + transpose"
-    assert cause("reduction", "float max", "f64") == cause("reduction", "float max")
-    assert cause("contraction", "narrow integer") != cause("contraction", "16-bit float")
-
-
-def test_a_cause_explains_only_hits_that_have_all_its_traits_on_its_backend():
-    cause = Signature(Verdict.MISMATCH, "vmvx", traits=frozenset({"gather", "view"}))
-    assert cause.explains(
-        Signature(Verdict.MISMATCH, "vmvx", traits=frozenset({"gather", "view", "dynamic"}))
-    )
-    assert not cause.explains(Signature(Verdict.MISMATCH, "vmvx", traits=frozenset({"gather", "dynamic"})))
-    assert not cause.explains(Signature(Verdict.MISMATCH, "vulkan", traits=cause.traits))
+@pytest.mark.parametrize(
+    ("known", "hit", "same"),
+    [
+        (cause("a"), cause("a", "b", minimal=False, backend="llvm-cpu:O3@3.6.0"), True),
+        (cause("a"), replace(cause("a"), verdict=Verdict.SUSPECT), True),
+        (cause("a", "b"), cause("a", "c", minimal=False), False),
+        (cause("a", "b"), cause("a", "c"), True),
+        (cause("a", "reduction"), cause("c", "reduction"), False),
+        (cause(), cause("a"), False),
+        (cause("a"), cause("a", pass_="q"), False),
+        (cause("a"), cause("a", diagnostic="poison"), False),
+        (cause("a"), cause("a", pattern="P"), False),
+        (cause(pattern="P"), cause("a", pattern="P", pass_="q"), True),
+        (cause("a", pattern="P"), cause("b", pattern="P"), False),
+        (cause("a", pass_="", local=True), cause("a", pass_="", local=True, backend="vmvx:ukernels"), True),
+        (cause("a", pass_="", local=True), cause("a", pass_="", local=True, backend="llvm-cpu"), False),
+        (cause("a", "b", pass_=""), cause("a", "c", pass_=""), False),
+        (cause("a", blamed=False), cause("a", blamed=False), False),
+    ],
+)
+def test_which_failures_are_one_bug(known, hit, same):
+    assert known.explains(hit) == same
+    assert Signature.decode(hit.encode()) == hit
 
 
 def test_a_race_is_another_cause_than_a_plain_wrong_result():

@@ -41,5 +41,8 @@ def test_a_suspect_is_reduced_and_becomes_a_proof_where_it_can(monkeypatch, leas
     entry = load(matmul(4, 1024, 4, "f16")).entry()
     assert reduce_case(entry, [inputs], "numpy", budget_s=0).check.verdict is Verdict.SUSPECT
     reduced = reduce_case(entry, [inputs], "numpy")
-    assert (reduced.check.verdict, reduced.signature.cause) == (verdict, "16-bit float + contraction")
+    assert (reduced.check.verdict, reduced.signature.cause) == (
+        verdict,
+        "linalg.matmul + narrow float + reduction",
+    )
     assert reduced.inputs[0].size < inputs[0].size

@@ -1,0 +1,64 @@
+"""Recomputes what the folders of the ledger store of their causes, and writes their reports afresh.
+
+    python corpus/refresh.py corpus/findings/NAME...
+
+Each case is checked on its own backend and blamed. Its program is taken to be reduced already. The program,
+its arrays and the keys of case.json that are kept by hand stay as they are.
+"""
+
+import json
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from refinterp_fuzz.campaign.records import Saved
+from refinterp_fuzz.reduce import Reduced
+from refinterp_fuzz.reduce.guilt import blame_of
+from refinterp_fuzz.reduce.writeup import fill_finding
+
+from refinterp.backends import resolve
+from refinterp.cases.folder import CASE, META, Case, find_cases
+from refinterp.checking import check_all
+from refinterp.checking.subjects import subject
+from refinterp.errors import InputError
+from refinterp.interpreter import Settings
+
+_COMPUTED = ("signature", "pass", "commands")
+
+
+def refresh(case: Case) -> str:
+    """Gives its cause."""
+    backend = resolve(case.spec(), flags=case.flags)
+    given = Saved.read(case).open(Settings())
+    request = subject(given.entry, given.input_sets[0], 0, Settings(), case.expected).request
+    [check] = check_all([request], backend)
+    if check.verdict != case.meta.get("verdict", check.verdict) or not check.verdict.failed:
+        raise InputError(f"here its verdict is {check.verdict}, so it is left as it is")
+    reduced = Reduced(check, case.flags, True, True, 0, blame_of(check, backend))
+    with tempfile.TemporaryDirectory() as folder:
+        fill_finding(Path(folder), reduced, backend, {})
+        own = json.loads(Path(folder, META).read_bytes())
+        for file in Path(folder).iterdir():
+            if not re.fullmatch(CASE.files, file.name):
+                shutil.copy(file, case.path)
+    meta = {**own, **case.meta} | {key: own[key] for key in _COMPUTED if key in own}
+    in_order = {key: meta[key] for key in (*case.meta, *own)}
+    (case.path / META).write_text(json.dumps(in_order, indent=2) + "\n", encoding="utf-8")
+    return reduced.signature.cause
+
+
+def main(paths: list[str]) -> int:
+    failures = 0
+    for case in find_cases(paths):
+        try:
+            print(f"{case.path.name}: {refresh(case)}", flush=True)
+        except InputError as error:
+            failures += 1
+            print(f"{case.path.name}: error: {error}", file=sys.stderr)
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]) if sys.argv[1:] else __doc__)
