@@ -25,7 +25,7 @@ from refinterp.checking.subjects import subject
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
 
-_COMPUTED = ("signature", "pass", "commands")
+_COMPUTED = ("signature", "commands")
 
 
 def refresh(case: Case) -> str:
@@ -43,9 +43,10 @@ def refresh(case: Case) -> str:
         for file in Path(folder).iterdir():
             if not re.fullmatch(CASE.files, file.name):
                 shutil.copy(file, case.path)
-    meta = {**own, **case.meta} | {key: own[key] for key in _COMPUTED if key in own}
-    in_order = {key: meta[key] for key in (*case.meta, *own)}
-    (case.path / META).write_text(json.dumps(in_order, indent=2) + "\n", encoding="utf-8")
+    if not (check.verdict.wrong and reduced.blame is not None and reduced.blame.confirmed):
+        own.pop("pass", None)  # the ledger lists a row under the compiler that this key names
+    meta = {**case.meta, **{key: own[key] for key in own if key in _COMPUTED or key not in case.meta}}
+    (case.path / META).write_text(json.dumps(meta, indent=2) + "\n", encoding="utf-8")
     return reduced.signature.cause
 
 

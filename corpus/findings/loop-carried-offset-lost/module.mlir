@@ -18,11 +18,12 @@ func.func @run(%arg0: tensor<1x?x?x9xi32>, %arg1: tensor<i64>, %arg2: tensor<?x?
   %v3 = tensor.dim %arg0, %v1 : tensor<1x?x?x9xi32>
   %v4 = flow.tensor.load %arg1 : tensor<i64>
   %v5 = arith.index_cast %v4 : i64 to index
-  %v6 = arith.constant 0 : index
-  %v7 = tensor.dim %arg2, %v6 : tensor<?x?x9xi32>
-  %v8 = tensor.dim %arg2, %v0 : tensor<?x?x9xi32>
-  %v9 = func.call @main(%arg0, %v5, %arg2) : (tensor<1x?x?x9xi32>, index, tensor<?x?x9xi32>) -> (tensor<?x?x9xi32>)
-  %v10 = tensor.dim %v9, %v6 : tensor<?x?x9xi32>
-  %v11 = tensor.dim %v9, %v0 : tensor<?x?x9xi32>
-  return %v9 : tensor<?x?x9xi32>
+  %v6 = util.optimization_barrier %v5 : index
+  %v7 = arith.constant 0 : index
+  %v8 = tensor.dim %arg2, %v7 : tensor<?x?x9xi32>
+  %v9 = tensor.dim %arg2, %v0 : tensor<?x?x9xi32>
+  %v10 = func.call @main(%arg0, %v6, %arg2) : (tensor<1x?x?x9xi32>, index, tensor<?x?x9xi32>) -> (tensor<?x?x9xi32>)
+  %v11 = tensor.dim %v10, %v7 : tensor<?x?x9xi32>
+  %v12 = tensor.dim %v10, %v0 : tensor<?x?x9xi32>
+  return %v10 : tensor<?x?x9xi32>
 }

@@ -1,0 +1,10 @@
+#!/bin/sh
+# Exits 1 while the bug is there, 0 once it is gone, and 125 if it cannot tell, as `git bisect run` expects.
+# It tests the iree-compile and iree-run-module that are on the PATH.
+cd "$(dirname "$0")" || exit 125
+work=$(mktemp -d) || exit 125
+trap 'rm -rf "$work"' EXIT
+cp -R . "$work" && cd "$work" || exit 125
+iree-compile module.mlir --iree-hal-target-device=local --iree-hal-local-target-device-backends=llvm-cpu --iree-input-demote-f64-to-f32=false --iree-input-demote-i64-to-i32=false --iree-llvmcpu-target-cpu=generic -o module.vmfb || exit 125
+iree-run-module --device=local-sync --module=module.vmfb --function=main --input=@arg0.npy --output=@result0.npy || exit 125
+iree-run-module --device=local-sync --module=module.vmfb --function=main '--input=32x2xf32=1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59 60 61 62 63 64' '--expected_output=32xf32=63 61 59 57 55 53 51 49 47 45 43 41 39 37 35 33 31 29 27 25 23 21 19 17 15 13 11 9 7 5 3 1' || exit 1
