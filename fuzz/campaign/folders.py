@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from refinterp.backends.iree.vulkan.mesa import SCRIPT
+from refinterp.backends.iree.reproducer import SCRIPT
 from refinterp.cases.folder import PROGRAM
 from refinterp.cases.output import FolderKind, InTheWayError, OutputFolder, clear_drafts, refuse_link
 from refinterp.errors import InputError
