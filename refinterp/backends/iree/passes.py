@@ -75,6 +75,16 @@ class PassesBackend:
     def default_preset(self) -> str | None:
         return self.whole.default_preset
 
+    @property
+    def code_generator(self) -> str:
+        return self.whole.code_generator
+
+    def open_flags(self, flags: Sequence[str]) -> tuple[str, ...]:
+        return self.whole.open_flags(flags)
+
+    def takes_configuration(self, attribute: str) -> bool:
+        return False  # it stops before anything is tiled
+
     def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
         return self.whole.execute(jobs)
 
