@@ -2,11 +2,12 @@
 
     python benchmarks/history.py CASES --out DIR [--seed N] [--minutes 30] [--case NAME]...
 
-CASES holds a case folder for each bug. Its case.json lists the `bad` and `good` releases, as `refinterp
-bisect --json` does. The campaign is told only the backend, the flags and the release.
+CASES holds a case folder for each reported program. Its case.json lists the `bad` and `good` releases, as
+`refinterp bisect --json` does, and programs with the same `source` show one bug. The campaign is told only
+the backend, the flags and the release.
 
-A wrong result counts as that bug if it has all the traits of the reduced case, and the same history: it
-changes between right and wrong at every release at which the case does.
+A wrong result counts as that bug if it has the reported program's `tensor` ops and reductions, is not blamed
+on another pass, and changes between right and wrong at every release at which that one does.
 """
 
 import argparse
@@ -20,25 +21,37 @@ from pathlib import Path
 
 from refinterp_fuzz.campaign.executors import LocalPool
 from refinterp_fuzz.campaign.loop import Campaign, Goal
-from refinterp_fuzz.campaign.records import Machine, Series, Tally
+from refinterp_fuzz.campaign.records import Machine, Saved, Series, Tally
 from refinterp_fuzz.campaign.store import open_store
-from refinterp_fuzz.generate import generate_case
-from refinterp_fuzz.reduce import reduce_case
+from refinterp_fuzz.reduce import signature_of
+from refinterp_fuzz.reduce.guilt import blame_for_signature
+from refinterp_fuzz.reduce.ops import REDUCTION, ops_of
 
-from refinterp import load
 from refinterp.backends import resolve
+from refinterp.backends.choice import FlagError
 from refinterp.backends.iree.releases import RELEASES
-from refinterp.cases.arrays import bind_inputs, read_arrays
 from refinterp.cases.folder import META, read_case, write_case
-from refinterp.checking import Request, check_all
+from refinterp.checking import check_all
+from refinterp.oracle.reference import DEFAULT_SETTINGS
 from refinterp.verdict import Verdict
+
+
+def opened(case):
+    return case.open(DEFAULT_SETTINGS)
+
+
+def guilty_pass(case, spec):
+    backend = resolve(spec, flags=case.flags)
+    [check] = check_all([opened(case)], backend)
+    return signature_of(check, blame_for_signature(check, backend)).pass_
 
 
 @dataclass(frozen=True)
 class Bug:
-    folder: Path
+    name: str
+    source: str
+    case: Saved
     backend: str
-    flags: tuple[str, ...]
     bad: tuple[str, ...]  # oldest first
     good: tuple[str, ...]
 
@@ -46,22 +59,20 @@ class Bug:
     def read(cls, folder):
         meta = json.loads((folder / META).read_text(encoding="utf-8"))
         bad, good = (tuple(sorted(meta[key], key=RELEASES.index)) for key in ("bad", "good"))
-        return cls(folder, meta["backend"], tuple(meta.get("flags", ())), bad, good)
+        source = meta.get("source", folder.name)
+        return cls(folder.name, source, Saved.read(read_case(folder)), meta["backend"], bad, good)
 
-    def cause(self, release):
-        """The signature that a campaign would give it."""
-        case = read_case(self.folder)
-        entry = load(case.program).entry(case.function)
-        inputs, _ = bind_inputs(entry, read_arrays(case.inputs), case.inputs.name)
-        return reduce_case(entry, [inputs], f"{self.backend}@{release}", self.flags, budget_s=30).signature
+    def shares_ops_with(self, case):
+        ops = {op for op in ops_of(opened(self.case).entry) if op.startswith("tensor.") or op == REDUCTION}
+        return ops <= ops_of(opened(case).entry)
 
     def shares_history_with(self, case):
-        def verdict(release):
-            backend = resolve(f"{self.backend}@{release}", flags=self.flags)
-            return check_all([Request(case.entry, case.input_sets)], backend)[0].verdict
-
         def agrees(release, strictly):
-            found = verdict(release)
+            try:
+                backend = resolve(f"{self.backend}@{release}", flags=case.flags)
+                found = check_all([opened(case)], backend)[0].verdict
+            except FlagError:
+                return not strictly
             wrong, right = found is Verdict.MISMATCH, found.passed
             same, opposite = (wrong, right) if release in self.bad else (right, wrong)
             return same if strictly else not opposite
@@ -78,7 +89,7 @@ def campaigns(bugs):
         sharing = defaultdict(list)
         for bug in bugs:
             for release in bug.bad:
-                sharing[bug.backend, bug.flags, release].append(bug)
+                sharing[bug.backend, bug.case.flags, release].append(bug)
         best = max(sharing, key=lambda key: (len(sharing[key]), RELEASES.index(key[2])))
         yield best[2], sharing[best]
         bugs = [bug for bug in bugs if bug not in sharing[best]]
@@ -99,38 +110,46 @@ class WatchedPool(LocalPool):
 
 class Hunt:
     def __init__(self, release, bugs, arguments):
-        self.release, self.out, self.limit = release, arguments.out, 60 * arguments.minutes
-        self.series = Series(arguments.seed, (f"{bugs[0].backend}@{release}",), bugs[0].flags)
-        self.missing = {bug: bug.cause(release) for bug in bugs}
+        self.spec, self.out, self.limit = (
+            f"{bugs[0].backend}@{release}",
+            arguments.out,
+            60 * arguments.minutes,
+        )
+        self.series = Series(arguments.seed, (self.spec,), bugs[0].case.flags)
+        self.missing = {bug: guilty_pass(bug.case, self.spec) for bug in bugs}
         self.pool, self.cpu = WatchedPool(), 0.0
 
     def run(self):
-        folder = self.out / f"campaign-{next(iter(self.missing)).folder.name}"
+        folder = self.out / f"campaign-{next(iter(self.missing)).name}"
         with closing(self.pool), open_store(folder) as store, suppress(StopIteration):
             Campaign(store, self.pool, self.series, Machine(), Goal()).run(self.watch)
-        for bug, cause in self.missing.items():
-            self.say(bug, f"missed in {self.cpu / 60:.1f} CPU min", cause)
+        for bug in self.missing:
+            self.say(bug, f"missed in {self.cpu / 60:.1f} CPU min")
 
     def watch(self, _):
         while not self.pool.replies.empty():
             reply = self.pool.replies.get()
-            self.cpu += reply.cpu  # reductions too, and all of a hit's own batch
+            self.cpu += reply.cpu  # blame and reductions too, and all of a hit's own batch
             for hit in reply.value.hits if isinstance(reply.value, Tally) and self.cpu <= self.limit else ():
-                self.identify(hit)
+                if bug := next((bug for bug in self.missing if self.is_shown_by(hit, bug)), None):
+                    self.record(hit, bug)
         if not self.missing or self.cpu > self.limit:
             raise StopIteration
 
-    def identify(self, hit):
-        case = generate_case(self.series.seed, hit.index)
-        for bug, cause in list(self.missing.items()):
-            if cause.explains(hit.signature) and bug.shares_history_with(case):
-                del self.missing[bug]
-                self.say(bug, f"hit after {self.cpu / 60:.1f} CPU min, by case {hit.index}", cause)
-                meta = {"backend": self.series.specs[0], "flags": list(bug.flags)}
-                write_case(self.out / bug.folder.name, case.text, case.input_sets[0], meta=meta)
+    def is_shown_by(self, hit, bug):
+        if hit.signature.verdict is not Verdict.MISMATCH or not bug.shares_ops_with(hit.case):
+            return False
+        blamed = hit.signature.pass_ if hit.signature.blamed else guilty_pass(hit.case, self.spec)
+        return blamed in (self.missing[bug], "") and bug.shares_history_with(hit.case)
 
-    def say(self, bug, outcome, cause):
-        print(f"{bug.folder.name:30} {self.series.specs[0]:24} {outcome}  ({cause.cause})", flush=True)
+    def record(self, hit, bug):
+        self.say(bug, f"hit after {self.cpu / 60:.1f} CPU min, by case {hit.index}")
+        request, meta = opened(hit.case), {"backend": self.spec, "flags": hit.case.flags}
+        write_case(self.out / bug.name, request.entry, request.input_sets[0], meta=meta)
+        self.missing = {other: blamed for other, blamed in self.missing.items() if other.source != bug.source}
+
+    def say(self, bug, outcome):
+        print(f"{bug.name:30} {self.spec:24} {outcome}  ({self.missing[bug] or 'no pass'})", flush=True)
 
 
 def main():

@@ -6,16 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from refinterp.backends import Backend
 from refinterp.checking import Check, Plan, Request, execute, prepare
-from refinterp.interpreter import Settings
 
 from ..generate import GeneratedCase, Options, generate_case
+from ..generate.tuning import Tuner
 from .faults import fault_of
 from .hits import Examiner, backend_of
 from .records import NOT_TRIED, Known, Machine, Series, Tally
 
-
-def case_of(series: Series, index: int, spec: str, settings: Settings) -> GeneratedCase:
-    return generate_case(series.seed, index, replace(series.options.read_by(spec), settings=settings))
+_Plans = dict[tuple[GeneratedCase, str], Plan | None]  # by accuracy table, which backends share
 
 
 @dataclass(frozen=True)
@@ -32,26 +30,39 @@ class Batch:
         readers: dict[Options, list[str]] = {}  # the backends that take the same programs
         for spec in self.series.specs:
             readers.setdefault(self.series.options.read_by(spec), []).append(spec)
-        for specs in readers.values():
-            self._run_on(specs, tally)
+        for options, specs in readers.items():
+            self._run_on(specs, replace(options, settings=self.machine.settings), tally)
         return tally
 
-    def _run_on(self, specs: list[str], tally: Tally) -> None:
+    def _run_on(self, specs: list[str], options: Options, tally: Tally) -> None:
         cases = {}
         for index in self.indices:
             with self._isolated(index, tally):
-                cases[index] = case_of(self.series, index, specs[0], self.machine.settings)
-        plans: dict[str, dict[int, Plan]] = {}  # by accuracy table, which backends share
+                cases[index] = generate_case(self.series.seed, index, options)
+        made: _Plans = {}
         examiner = Examiner(self.series.seed, self.machine, self.known)
         for spec in specs:
-            backend = backend_of(spec, self.series.flags, self.machine)
-            if backend.accuracy not in plans:
-                plans[backend.accuracy] = dict(self._plans(cases, backend.accuracy, tally))
-            for index, check in self._checks(plans[backend.accuracy], backend, tally).items():
-                with self._isolated(index, tally):
-                    if check.verdict.failed:
-                        tally.hits.append(examiner.hit(index, check, self.series.flags))
-                    _count(tally, cases[index], check)
+            for flags, group in self._tuned(cases, spec, options, tally).items():
+                backend = backend_of(spec, flags, self.machine)
+                plans = self._plans(group, backend.accuracy, made, tally)
+                for index, check in self._checks(plans, backend, tally).items():
+                    with self._isolated(index, tally):
+                        if check.verdict.failed:
+                            tally.hits.append(examiner.hit(index, check, flags))
+                        _count(tally, cases[index], check)
+
+    def _tuned(
+        self, cases: Mapping[int, GeneratedCase], spec: str, options: Options, tally: Tally
+    ) -> dict[tuple[str, ...], dict[int, GeneratedCase]]:
+        """The cases as this backend gets them, by all the flags that they are compiled with."""
+        tuner = Tuner(self.series.seed, options, backend_of(spec, self.series.flags, self.machine))
+        groups: dict[tuple[str, ...], dict[int, GeneratedCase]] = {}
+        for index, case in cases.items():
+            with self._isolated(index, tally):
+                groups.setdefault((*self.series.flags, *tuner.flags(index)), {})[index] = tuner.tiled(
+                    index, case
+                )
+        return groups
 
     @contextmanager
     def _isolated(self, index: int, tally: Tally) -> Iterator[None]:
@@ -61,14 +72,15 @@ class Batch:
             tally.faults.append(fault_of(error, f"seed {self.series.seed}, case {index}"))
 
     def _plans(
-        self, cases: Mapping[int, GeneratedCase], accuracy: str, tally: Tally
-    ) -> Iterator[tuple[int, Plan]]:
+        self, cases: Mapping[int, GeneratedCase], accuracy: str, made: _Plans, tally: Tally
+    ) -> dict[int, Plan]:
         for index, case in cases.items():
-            with self._isolated(index, tally):
-                yield (
-                    index,
-                    prepare(Request(case.entry, case.input_sets), accuracy, settings=self.machine.settings),
-                )
+            if (case, accuracy) not in made:
+                made[case, accuracy] = None
+                with self._isolated(index, tally):
+                    request = Request(case.entry, case.input_sets)
+                    made[case, accuracy] = prepare(request, accuracy, settings=self.machine.settings)
+        return {index: plan for index, case in cases.items() if (plan := made[case, accuracy])}
 
     def _checks(self, plans: Mapping[int, Plan], backend: Backend, tally: Tally) -> dict[int, Check]:
         """If our own code raises, the batch is halved until the case that it trips on is alone."""

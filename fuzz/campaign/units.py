@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from refinterp.backends import resolve
@@ -12,8 +12,9 @@ from refinterp.checking.baseline import baseline_spec
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
 
+from ..generate import Draw, draw_case
 from ..reduce import NotFailingError, Reduced, Signature, reduce_case
-from .batch import Batch, case_of
+from .batch import Batch
 from .faults import FatalError
 from .hits import backend_of, evidence_of, is_old
 from .records import Evidence, Machine, Saved, Series
@@ -55,7 +56,8 @@ class Numbered:
 
     def open(self, settings: Settings) -> Request | None:
         """`None` if today's generator is seen to make another program of that number."""
-        case = case_of(self.series, self.index, self.spec, settings)
+        options = replace(self.series.options.read_by(self.spec), settings=settings)
+        case = draw_case(Draw.seeded(self.series.seed, self.index), options)  # every case was broad then
         return Request(case.entry, case.input_sets) if case.text.count("\n") == self.lines else None
 
 

@@ -3,7 +3,9 @@ from refinterp_fuzz.campaign import batch
 from refinterp_fuzz.campaign.faults import FatalError
 from refinterp_fuzz.campaign.records import Machine, Series
 from refinterp_fuzz.generate import Options
+from refinterp_fuzz.generate.tuning import Tuner
 
+from refinterp.backends import resolve
 from tests.fuzz.toolchains import wrapped
 
 SMALL = Options(only=("slice", "i32", "function"))
@@ -20,6 +22,16 @@ def test_an_error_of_our_own_costs_one_case_and_is_no_hit(monkeypatch):
     assert [fault.summary for fault in tally.faults] == ["ZeroDivisionError: division by zero"]
     assert "case 1" in tally.faults[0].details
     assert not tally.hits
+
+
+def test_a_block_is_compiled_with_drawn_flags_which_its_hits_keep(tmp_path):
+    refusal = 'case "$*" in *compile-to=input*) ;; *%s*) grep -q slice "$1" && echo "error: no" >&2 && exit 1;; esac'
+    drawn = Tuner(0, SMALL, resolve("llvm-cpu")).flags(192)
+    spec = wrapped(tmp_path, before_compile=refusal % drawn[0])
+    own = "--iree-opt-strip-assertions=true"
+    tally = batch.Batch(Series(0, (spec,), (own,), SMALL), Machine(), range(191, 193)).run()
+    assert tally.verdicts == {(spec, "exact"): 1, (spec, "compile-error"): 1}
+    assert [(hit.index, hit.case.flags) for hit in tally.hits] == [(192, (own, *drawn))]
 
 
 def test_a_compiler_that_runs_out_of_disk_stops_the_campaign_and_is_no_hit(tmp_path):
