@@ -168,6 +168,7 @@ _ANY_LINALG = " linalg.generic = linalg.matmul conv_ tensor.pad _shape _slice ar
 _SPECIFIC = 3  # the weight of a pass that has asked for something that the program holds
 _MOST_STEPS = 4000  # scalar ops, roughly. The interpreter takes a loop step by step
 _MOST_IN_VECTORS = 100_000  # a vectorizer counts on tiles, and may unroll all that it gets
+_NO_BUFFERS = re.compile(r"tosa\.|\biree_|\b(flow|util)\.|linalg.(un|block-)?pack")
 _NAMED_IN_TOSA = re.compile(r"tosa\.(\w*conv|matmul|\w+_pool|transpose)")
 
 
@@ -208,11 +209,11 @@ class _Drawing:
             yield from self._all(_FROM_TOSA)
             text += _ANY_LINALG
         yield from self._some(_TENSORS, text, draw.chance(0.2))
-        yield from self._some(_NAMED, text, draw.integer(1, 3))
+        yield from (named := list(self._some(_NAMED, text, draw.integer(1, 3))))
         yield from self._some(_TENSORS, text, draw.integer(1, 4))
         steps = _steps(case)
         is_small, on_host = steps <= _MOST_STEPS, case.form is Form.FUNCTION
-        bufferizes = on_host and not re.search(r"tosa\.|\biree_|\b(flow|util)\.", text)
+        bufferizes = on_host and not _NO_BUFFERS.search(" ".join([text, *named]))
         level = draw.weighted(
             {
                 "": 2,

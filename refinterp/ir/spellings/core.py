@@ -21,7 +21,7 @@ from refinterp.ir.spellings.rows import (
     word,
 )
 
-_ALLOCATION = r"memref\.alloca?\s*\([^()]*\)\s*(?:\[[^\]]*\]\s*)?"
+_ALLOCATION = r"memref\.alloca?\s*\([^()]*\)\s*(?:\[[^\]]*\]\s*)?|memref\.global\s[^\n{}]*\s"
 _STRIDED = rf"vector\.(?:extract|insert)_strided_slice\s+{VALUE}(?:\s*,\s*{VALUE})?\s*+"
 _LIST = r"\w+\s*=\s*\[[^\]]*\]"
 _LISTS = rf"{_LIST}(?:\s*,\s*{_LIST})*"

@@ -110,3 +110,13 @@ def test_an_affine_op_may_be_lowered_to_arithmetic_that_must_not_overflow(op):
     text = f"func.func @f(%a: index, %b: index) -> index {{\n%r = {op}\nreturn %r : index\n}}"
     flags = ["--compile-flag=--affine-expand-index-ops", "--compile-flag=--lower-affine"]
     assert report("check", "p.mlir", "--backend", "opt", *flags, text=text)["verdict"] == "exact"
+
+
+def test_a_constant_that_upstream_has_bufferized_is_read():
+    text = """func.func @f(%x: tensor<2xi32>) -> tensor<2xi32> {
+      %c = arith.constant dense<[5, 7]> : tensor<2xi32>
+      %r = linalg.add ins(%x, %c : tensor<2xi32>, tensor<2xi32>) outs(%x : tensor<2xi32>) -> tensor<2xi32>
+      return %r : tensor<2xi32>
+    }"""
+    options = ["--backend", "opt@/usr/lib/llvm-22", "--compile-flag=--one-shot-bufferize"]
+    assert report("check", "p.mlir", *options, text=text)["verdict"] == "exact"
