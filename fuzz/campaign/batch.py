@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from refinterp.backends import Backend
+from refinterp.backends.offers import RunsPasses, offers
 from refinterp.checking import Check, Plan, Request, execute, prepare
 
-from ..generate import GeneratedCase, Options, generate_case
+from ..generate import Draw, GeneratedCase, Options, generate_case
+from ..generate.pipelines import draw_pipeline
 from ..generate.tuning import Tuner
 from .faults import fault_of
 from .hits import Examiner, backend_of
@@ -42,14 +44,26 @@ class Batch:
         made: _Plans = {}
         examiner = Examiner(self.series.seed, self.machine, self.known)
         for spec in specs:
-            for flags, group in self._tuned(cases, spec, options, tally).items():
-                backend = backend_of(spec, flags, self.machine)
+            for backend, flags, group in self._groups(cases, spec, options, tally):
                 plans = self._plans(group, backend.accuracy, made, tally)
                 for index, check in self._checks(plans, backend, tally).items():
                     with self._isolated(index, tally):
                         if check.verdict.failed:
                             tally.hits.append(examiner.hit(index, check, flags))
                         _count(tally, cases[index], check)
+
+    def _groups(
+        self, cases: Mapping[int, GeneratedCase], spec: str, options: Options, tally: Tally
+    ) -> Iterator[tuple[Backend, tuple[str, ...], dict[int, GeneratedCase]]]:
+        """Each backend that some cases share, with its flags. A tool that was given no passes gets some."""
+        plain = backend_of(spec, self.series.flags, self.machine)
+        if self.series.flags or not offers(plain, RunsPasses):
+            for flags, group in self._tuned(cases, spec, options, tally).items():
+                yield backend_of(spec, flags, self.machine), flags, group
+            return
+        for index, case in cases.items():
+            pipeline = draw_pipeline(Draw.seeded(self.series.seed, index, "passes"), case, plain.passes)
+            yield plain.trying(pipeline), (pipeline,), {index: case}
 
     def _tuned(
         self, cases: Mapping[int, GeneratedCase], spec: str, options: Options, tally: Tally

@@ -6,6 +6,8 @@ from refinterp_fuzz.generate import Options
 from refinterp_fuzz.generate.tuning import Tuner
 
 from refinterp.backends import resolve
+from refinterp.checking import check_all
+from tests.backends.mlir.passes import faulty_build
 from tests.fuzz.toolchains import wrapped
 
 SMALL = Options(only=("slice", "i32", "function"))
@@ -38,3 +40,15 @@ def test_a_compiler_that_runs_out_of_disk_stops_the_campaign_and_is_no_hit(tmp_p
     spec = wrapped(tmp_path, before_compile='echo "error: No space left on device" >&2; exit 1')
     with pytest.raises(FatalError, match="No space left"):
         batch.Batch(Series(0, (spec,), options=SMALL), Machine(), range(1)).run()
+
+
+def test_opt_with_no_passes_gets_a_pipeline_for_each_case_which_its_hit_replays(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    spec, options = faulty_build(), Options(only=("matmul", "i32", "function"))
+    tally = batch.Batch(Series(0, (spec,), options=options), Machine(), range(6)).run()
+    assert tally.hits and not tally.faults
+    for hit in tally.hits:
+        [flag] = hit.case.flags
+        assert flag.startswith("--pass-pipeline=builtin.module(")
+        [check] = check_all([hit.case.open(Machine().settings)], resolve(spec, flags=[flag]))
+        assert check.verdict == hit.signature.verdict
