@@ -82,7 +82,9 @@ def compare(spec: str, seed: int, cases: int) -> bool:
     is_met = theirs / ours >= GOALS.get(spec, 0)
     goal = f"  (goal {GOALS[spec]:g}x) {'ok' if is_met else 'MISSED'}" if spec in GOALS else ""
     print(f"{spec}: {theirs / ours:.1f}x the cases of the loop in a CPU second{goal}")
-    print(f"  campaign: {ours:.3f} s a case, on {report['cases']}; {sum(known)} known bugs, {known.count(False)} new")
+    print(
+        f"  campaign: {ours:.3f} s a case, on {report['cases']}; {sum(known)} known bugs, {known.count(False)} new"
+    )
     print(f"  loop:     {theirs:.3f} s a case, on {len(sample)}", flush=True)
     return is_met
 
