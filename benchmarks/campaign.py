@@ -32,7 +32,7 @@ GOALS = {"llvm-cpu": 3.3, "passes": 10.0, "opt": 10.0}
 
 
 def charged(command: list, folder: Path) -> tuple[float, int]:
-    """The CPU seconds of a command with all of its children, and its status. Its output goes into `folder`."""
+    """The CPU seconds of a command with its children, and its status. Its output goes into `folder`."""
     with (folder / "stdout").open("w") as stdout, (folder / "stderr").open("w") as stderr:
         child = subprocess.Popen(command, cwd=folder, stdout=stdout, stderr=stderr)
     _, status, usage = os.wait4(child.pid, 0)
@@ -82,9 +82,8 @@ def compare(spec: str, seed: int, cases: int) -> bool:
     is_met = theirs / ours >= GOALS.get(spec, 0)
     goal = f"  (goal {GOALS[spec]:g}x) {'ok' if is_met else 'MISSED'}" if spec in GOALS else ""
     print(f"{spec}: {theirs / ours:.1f}x the cases of the loop in a CPU second{goal}")
-    print(
-        f"  campaign: {ours:.3f} s a case, on {report['cases']}; {sum(known)} known bugs, {known.count(False)} new"
-    )
+    bugs = f"{sum(known)} known bugs, {known.count(False)} new"
+    print(f"  campaign: {ours:.3f} s a case, on {report['cases']}; {bugs}")
     print(f"  loop:     {theirs:.3f} s a case, on {len(sample)}", flush=True)
     return is_met
 
