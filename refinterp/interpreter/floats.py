@@ -173,7 +173,10 @@ def divide(a: Tensor, b: Tensor) -> Tensor:
     if tracking():
         x, y = intervals.operand(a), intervals.operand(b)
         reciprocal = intervals.image(np.reciprocal, (y,), (0,), (-abs(intervals.sign_of(y)),))
-        by_product = _product(x, intervals.rounded(reciprocal, type_), type_)
+        reciprocal = intervals.rounded(reciprocal, type_)
+        by_product = _product(
+            x, summation.inverted(reciprocal, y, type_) if may("reassoc") else reciprocal, type_
+        )
         bounds = intervals.image(np.divide, (x, y), (0,), (intervals.sign_of(y), -intervals.sign_of(x)))
         if (rule := _rule("div", type_)) is not None:
             bounds = intervals.within(rule, bounds, (x, y), type_)

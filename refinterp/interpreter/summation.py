@@ -326,6 +326,14 @@ def multiplied(result: FloatBounds, x: FloatBounds, y: FloatBounds, type_: Float
     return both.kept_in(result)
 
 
+def inverted(result: FloatBounds, y: FloatBounds, type_: FloatType) -> FloatBounds:
+    """`result`, the bounds of `1 / y`. One of two factors may come apart: x / (a / b) is x * b / a."""
+    if y.sum_count is None or not anywhere(parted := np.asarray((y.sum_count > 1) & is_range(y))):
+        return result
+    own = Terms.leaf(result, type_)
+    return own._replace(addends=np.where(parted, 2 * _ONE, _ONE)).kept_in(result)
+
+
 def offset(result: FloatBounds, x: FloatBounds, y: FloatBounds, type_: FloatType) -> FloatBounds:
     """`result`, the bounds of `x ± y` for a `y` that many elements share, such as a zero point or a maximum.
 

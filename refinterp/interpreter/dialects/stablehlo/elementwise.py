@@ -1,5 +1,6 @@
 """The ops that treat each element apart. Most mean what an op of `arith`, `math` or `complex` does."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -23,7 +24,7 @@ from refinterp.interpreter.selection import either, select, where
 from refinterp.interpreter.tensor import Tensor, anywhere
 from refinterp.ir.nodes import Operation
 from refinterp.ir.stablehlo import case_of, fields
-from refinterp.ir.types import Array, ComplexType, FloatType, element_of
+from refinterp.ir.types import Array, ComplexType, FloatType, IntType, element_of
 
 Meaning = str | Callable[..., Tensor] | None  # the name of a scalar op, or a function of the operands
 
@@ -60,6 +61,14 @@ def _absolute(x: Tensor) -> Tensor:
     type_ = ints.type_of(x)
     is_least = ints.ends(x, Reading.SIGNED)[0] == type_.limits(signed=True)[0]
     return unspecified(is_least, applied(meanings(None, "math.absi"), current().op, x))
+
+
+def _open_square(x: Tensor, square: Tensor) -> Tensor:
+    """Overflow is left to the implementation. All wrap round, but XLA takes a square to be positive."""
+    if not isinstance(x.type, IntType) or x.type.unsigned or x.type.width == 1:
+        return square
+    (low, high), root = ints.ends(x, Reading.SIGNED), math.isqrt(x.type.limits(signed=True)[1])
+    return unspecified((low < -root) | (high > root), square)
 
 
 def _division(a: Tensor, b: Tensor, *, remainder: bool = False) -> Tensor:
@@ -236,7 +245,9 @@ def scalar_name(op: Operation) -> str | None:
 
 @hlo(" ".join(_EXACT), Quantized.EXPRESSED, kind=Kind.ELEMENTWISE)
 def exact(op: Operation, *operands: Tensor) -> Any:
-    return applied(MEANINGS[op.name], op, *operands)
+    result = applied(MEANINGS[op.name], op, *operands)
+    is_square = op.name == "stablehlo.multiply" and op.operands[0] is op.operands[1]
+    return _open_square(operands[0], result) if is_square else result
 
 
 @hlo(" ".join(_APPROXIMATE), Quantized.EXPRESSED, kind=Kind.ELEMENTWISE, reads="result_accuracy")
