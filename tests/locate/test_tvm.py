@@ -8,6 +8,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+import refinterp
 from refinterp.backends import resolve
 from refinterp.backends.iree.runner import NO_DEVICE
 from refinterp.backends.probe import Status, probe
@@ -92,10 +93,21 @@ def test_large_weights_and_nameless_nodes_reach_the_interpreter_and_an_older_rel
 
 
 def test_a_model_that_tvm_refuses_is_a_compile_error_with_its_message(tmp_path):
-    model = saved(tmp_path, [helper.make_node("Celu", ["x"], ["y"])], {})
+    nodes = [
+        helper.make_node("ReduceMax", ["x"], ["most"], keepdims=0),
+        helper.make_node("Pad", ["x", "pads", "most"], ["y"]),
+    ]
+    model = saved(tmp_path, nodes, {"pads": np.zeros(4, np.int64)})
     report = located(tmp_path, model, [X], "--backend", "tvm:llvm")
     assert (report["status"], report["verdict"]) == (1, "compile-error")
-    assert "Celu" in "\n".join(report["details"])
+    assert "Pad" in "\n".join(report["details"])
+
+
+def test_an_op_that_tvm_says_it_lacks_is_unsupported(tmp_path):
+    model = saved(tmp_path, [helper.make_node("Celu", ["x"], ["y"])], {})
+    [check] = refinterp.check(model, [X], ["tvm"]).checks
+    assert check.verdict == "unsupported"
+    assert "Celu" in check.outcome.message
 
 
 def test_backends_says_how_to_get_tvm_with_vulkan():

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-_MISSING, _REFUSED, _NO_DEVICE, _FAILED = 70, 71, 72, 73
+_MISSING, _REFUSED, _NO_DEVICE, _FAILED, _UNSUPPORTED = 70, 71, 72, 73, 77
 
 
 def _stop(status: int, message: str) -> NoReturn:
@@ -58,7 +58,8 @@ def main(folder: str, target: str, device_index: str) -> None:
         with redirect_stdout(said := io.StringIO()):  # the importer names the failing op there
             executable = _compile(model, target, device)
     except Exception as error:
-        _stop(_REFUSED, f"TVM refuses the model: {type(error).__name__}: {error}\n{said.getvalue()}")
+        status = _UNSUPPORTED if type(error).__name__ == "OpNotImplemented" else _REFUSED
+        _stop(status, f"TVM refuses the model: {type(error).__name__}: {error}\n{said.getvalue()}")
     if not device.exist:
         _stop(_NO_DEVICE, f"not executed: TVM finds no {target} device {device_index}")
     for call in sorted(Path(folder).glob("call*"), key=lambda path: int(path.name[4:])):
