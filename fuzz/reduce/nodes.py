@@ -30,7 +30,8 @@ def smaller_failures(first: Check, backend: Backend, settings: Settings) -> Iter
             value in values for value in used.difference(made)
         ):
             with unless_refused():
-                entry, inputs = graph.part(nodes, outputs, values.__getitem__)
+                # Many fusions need constant weights.
+                entry, inputs = graph.part(nodes, outputs, values.__getitem__, frees_weights=False)
                 return check_all([Request(entry, (inputs,))], backend, settings=settings, deciding=False)[0]
         return None
 

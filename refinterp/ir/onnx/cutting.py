@@ -53,9 +53,14 @@ class Graph:
         return entry_of(model, self.entry.function.location)
 
     def part(
-        self, nodes: Sequence[Operation], outputs: Mapping[Value, ShapedType], held: Held
+        self,
+        nodes: Sequence[Operation],
+        outputs: Mapping[Value, ShapedType],
+        held: Held,
+        *,
+        frees_weights: bool = True,
     ) -> tuple[Entry, tuple[Array, ...]]:
-        """A model of only these nodes, and its inputs. Float weights become inputs, for deciding inputs."""
+        """A model of only these nodes, and its inputs. Freed weights are inputs, for deciding inputs."""
         own = {value for op in nodes for value in op.results}
         leading = {op.operands[0] for op in nodes if op.operands}
         graph, arrays = onnx.GraphProto(name="main"), []
@@ -63,7 +68,11 @@ class Graph:
             constant = self.constants.get(value)
             element, array = (constant.type.element, constant.array) if constant else held(value)
             small, is_float = array.size <= _LARGEST_CONSTANT, isinstance(element, FloatType)
-            fixed = (small or not is_float) if constant else small and not is_float and value not in leading
+            fixed = (
+                (small or not is_float or not frees_weights)
+                if constant
+                else small and not is_float and value not in leading
+            )
             if fixed or not is_plain(element):
                 graph.initializer.append(tensors.proto(value.name, array, element))
             else:
