@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from refinterp.ir.types import I1, ElementType, FloatType, IntType
+from refinterp.ir.types import I1, I64, ElementType, FloatType, IntType
 
 from ..elements import Category, kind_of, limits
 from ..sizes import Shape
@@ -100,6 +100,18 @@ def _casts(net: Net, x: TensorRef) -> TensorRef:
     return converted(net, x, home) if net.draw.chance(0.4) else x
 
 
+def _by_size(net: Net, x: TensorRef) -> TensorRef:
+    """Importers work out at compile time what they can of a tensor's sizes."""
+    axis = net.draw.below(x.rank)
+    size, first = net.dimension(x, axis), x.shape[axis].values[0]
+    if net.draw.chance(0.5):
+        return net.apply(
+            "Add", x, net.cast(_formula("x; x / c; x % c; c - x; x * c + d", net, size), x.element)
+        )
+    holds = net.apply(net.draw.choice(("Equal", "Less", "Greater")), size, net.known([first], I64))
+    return net.apply("Where", holds, x, net.operand(x.shape, x.element))
+
+
 def _reduce(net: Net, x: TensorRef) -> TensorRef:
     op = net.draw.weighted({"Sum": 4, "Max": 2, "Min": 2, "Mean": 2, "Prod": 0.5})
     for _ in range(net.draw.choice((1, 1, 1, 2))):
@@ -163,6 +175,7 @@ FAMILIES = (
     family("generic", partial(_formula, "x + y; x * y; -x; x - y * z"), 8, Category.COMPLEX),
     family("cast", _casts, 6, Category.ANY & ~Category.COMPLEX),
     family("iota", partial(_formula, _IOTA), 2.5, REAL, RANKED),
+    family("iota", _by_size, 1, REAL, RANKED),
     family("reduce", _reduce, 7, REAL, RANKED),
     family("matmul", _matmul, 7, REAL | Category.COMPLEX, RANKED),
     family("softmax", partial(_on_ordinary_values, _SOFTMAX), 1, Category.FLOAT, RANKED),

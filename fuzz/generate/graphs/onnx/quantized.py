@@ -54,6 +54,14 @@ def _round_trip(net: OnnxNet, element: ElementType, x: TensorRef) -> TensorRef:
     return net.node("DequantizeLinear", [stored, *parameters], element=F32, **settings)
 
 
+def _stored_operand(net: OnnxNet, element: ElementType, x: TensorRef) -> TensorRef:
+    """A vector may be a bias, which is stored in 32 bits."""
+    if x.rank > 1 or net.draw.chance(0.3):
+        return _round_trip(net, element, x)
+    sums = net.among(range(-20, 21), x.shape, I32, known=0.9)
+    return net.node("DequantizeLinear", [sums, net.among(_SCALES, (), F32, known=1)], element=F32)
+
+
 def _float_op(net: OnnxNet, x: TensorRef) -> TensorRef:
     draw = net.draw
     ops = [
@@ -72,9 +80,10 @@ def _float_op(net: OnnxNet, x: TensorRef) -> TensorRef:
 def _between_pairs(net: OnnxNet, x: TensorRef) -> TensorRef:
     if x.element != F32:
         raise UnfitError("only f32 is quantized")
-    through = partial(_round_trip, net, _stored_type(net))
+    element = _stored_type(net)
+    through = partial(_round_trip, net, element)
     x = through(x) if net.draw.chance(0.8) else x
-    net.dequantizing = through
+    net.dequantizing = partial(_stored_operand, net, element)
     try:
         x = _float_op(net, x)
     finally:
