@@ -84,6 +84,8 @@ def compare(spec: str, seed: int, cases: int) -> bool:
     print(f"{spec}: {theirs / ours:.1f}x the cases of the loop in a CPU second{goal}")
     bugs = f"{sum(known)} known bugs, {known.count(False)} new"
     print(f"  campaign: {ours:.3f} s a case, on {report['cases']}; {bugs}")
+    for finding in report["findings"]:
+        print(f"    {finding['count']:>3} {finding['known'] or 'new'}: {finding['cause'][:80]}")
     print(f"  loop:     {theirs:.3f} s a case, on {len(sample)}", flush=True)
     return is_met
 

@@ -166,8 +166,10 @@ _ON_A_MODULE = ("one-shot-bufferize", "iree-global-opt-erase-unused-linalg-opera
 _PASS = re.compile(r"([\w-]+)(?:\{([^}]*)\})?")
 _ANY_LINALG = " linalg.generic = linalg.matmul conv_ tensor.pad _shape _slice arith.addi <1x"
 _SPECIFIC = 3  # the weight of a pass that has asked for something that the program holds
-_MOST_STEPS = 4000  # scalar ops, roughly. The interpreter takes a loop step by step
+_MOST_STEPS = 2000  # turns of a plain loop, roughly. The interpreter takes a loop step by step
 _MOST_IN_VECTORS = 100_000  # a vectorizer counts on tiles, and may unroll all that it gets
+_PADDED = 64  # times the steps, once the sizes of a matmul have been rounded up
+_LOADS_AND_STORES = 4  # in a loop's body, beside its arithmetic
 _NO_BUFFERS = re.compile(r"tosa\.|\biree_|\b(flow|util)\.|linalg.(un|block-)?pack")
 _NAMED_IN_TOSA = re.compile(r"tosa\.(\w*conv|matmul|\w+_pool|transpose)")
 
@@ -192,7 +194,7 @@ def _steps(case: GeneratedCase) -> float:
     for arrays in case.input_sets:
         sizes = sorted(array.size for array in (*arrays, *case.expected))
         sums = math.sqrt(math.prod(sizes[-3:])) if re.search(_SUMS, case.text) else 0
-        steps += max(sizes[-1], sums) * case.text.count(" = ") / 3
+        steps += max(sizes[-1], sums) * (_LOADS_AND_STORES + case.text.count("= arith.")) / _LOADS_AND_STORES
     return steps
 
 
@@ -211,7 +213,7 @@ class _Drawing:
         yield from self._some(_TENSORS, text, draw.chance(0.2))
         yield from (named := list(self._some(_NAMED, text, draw.integer(1, 3))))
         yield from self._some(_TENSORS, text, draw.integer(1, 4))
-        steps = _steps(case)
+        steps = _steps(case) * (_PADDED if re.search("pad-linalg|block-pack", " ".join(named)) else 1)
         is_small, on_host = steps <= _MOST_STEPS, case.form is Form.FUNCTION
         bufferizes = on_host and not _NO_BUFFERS.search(" ".join([text, *named]))
         level = draw.weighted(
