@@ -6,8 +6,9 @@ CASES holds a case folder for each reported program. Its case.json lists the `ba
 `refinterp bisect --json` does, and programs with the same `source` show one bug. The campaign is told only
 the backend, the flags and the release.
 
-A wrong result counts as that bug if it has the reported program's `tensor` ops and reductions, is not blamed
-on another pass, and changes between right and wrong at every release at which that one does.
+A wrong result counts as that bug if it has the reported program's `tensor` ops and reductions, turns right at
+the same release, and is blamed on the same pass. If blame names no pass for it, it must instead change between
+right and wrong at every release at which the reported program does.
 """
 
 import argparse
@@ -66,7 +67,7 @@ class Bug:
         ops = {op for op in ops_of(opened(self.case).entry) if op.startswith("tensor.") or op == REDUCTION}
         return ops <= ops_of(opened(case).entry)
 
-    def shares_history_with(self, case):
+    def shares_history_with(self, case, *, whole):
         def agrees(release, strictly):
             try:
                 backend = resolve(f"{self.backend}@{release}", flags=case.flags)
@@ -79,6 +80,7 @@ class Bug:
 
         history = sorted(self.bad + self.good, key=RELEASES.index)
         changes = [pair for pair in pairwise(history) if (pair[0] in self.bad) != (pair[1] in self.bad)]
+        changes = changes if whole else changes[-1:]
         # An older release may refuse the program for reasons of its own.
         return all(agrees(release, pair == changes[-1]) for pair in changes[::-1] for release in pair[::-1])
 
@@ -140,7 +142,7 @@ class Hunt:
         if hit.signature.verdict is not Verdict.MISMATCH or not bug.shares_ops_with(hit.case):
             return False
         blamed = hit.signature.pass_ if hit.signature.blamed else guilty_pass(hit.case, self.spec)
-        return blamed in (self.missing[bug], "") and bug.shares_history_with(hit.case)
+        return blamed in (self.missing[bug], "") and bug.shares_history_with(hit.case, whole=not blamed)
 
     def record(self, hit, bug):
         self.say(bug, f"hit after {self.cpu / 60:.1f} CPU min, by case {hit.index}")

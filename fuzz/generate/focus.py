@@ -34,11 +34,12 @@ _WINDOWS = ("conv", "pool")  # they have dozens of layouts, so each needs more c
 _BODIES = ("generic", "iota")
 
 _WEIGHTS = {
-    BROAD: 70.0,
+    BROAD: 75.0,
     Focus(Feature.CASTS, _ROOTS, dispatches=2): 11,
     Focus(Feature.CASTS, _WINDOWS, dispatches=2): 8,
     Focus(Feature.SLICES, _ROOTS): 11,
     Focus(Feature.SLICES, _WINDOWS): 4,
+    Focus(Feature.SLICES, ("gather",)): 5,  # it works out addresses for itself
     Focus(Feature.PRODUCERS, _ROOTS, dispatches=0.01): 6,
     Focus(Feature.CONSTANTS): 3,
     Focus(Feature.DYNAMIC, flat=True): 6,
@@ -48,9 +49,11 @@ _WEIGHTS = {
     Focus(Feature.LARGE, _ROOTS): 2,
     Focus(Feature.STRIDES, (*_WINDOWS, "slice", "insert")): 3,
     Focus(Feature.INDEX, _ROOTS, _BODIES): 13,
+    Focus(Feature.ALIGNED, ("gather", "iota"), ("reduce",), dispatches=0.01): 5,  # only whole tiles are split
+    Focus(Feature.INDEX, ("gather", "iota"), ("reduce", "argmax"), dispatches=0.01): 3,
     Focus(Feature.MIXED_TYPES, _ROOTS, _BODIES): 4,
     Focus(Feature.ODD_MAPS, ("generic",)): 2,
-    Focus(Feature.IDENTITIES, ("generic",)): 3,
+    Focus(Feature.IDENTITIES, ("generic",)): 8,
     Focus(Feature.SHARING, ("generic", "slice"), ("concat", "insert"), dispatches=0.01): 9,
     Focus(Feature.RARE_OPS, flat=True): 2,
     Focus(Feature.NONE, flat=True): 9,

@@ -29,6 +29,8 @@ def build(graph: Graph, subject: TensorRef | None) -> list[TensorRef]:
     results = [trail[-1]]
     if graph.chance(0.5 if graph.uses(Feature.IDENTITIES) else 0.18, Feature.SHARING):
         results += [expression(body, [draw.choice(trail), first], 1)[-1] for _ in range(draw.integer(1, 2))]
+    if graph.focus is Feature.IDENTITIES:  # each is one more try, at almost no cost to the compiler
+        results += [expression(body, [first], 1)[-1] for _ in range(draw.integer(2, 5))]
     if kind_of(subject.element) is Category.NARROW and draw.chance(0.5):
         narrowed = convert(body, results[0], subject.element)
         results[0] = narrowed if informative(narrowed.values) else results[0]
