@@ -18,6 +18,7 @@ import numpy as np
 
 import refinterp
 from refinterp.backends import resolve
+from refinterp.checking import Request, check_all
 from refinterp.errors import InputError, UndefinedBehaviorError
 from refinterp.interpreter import evaluate
 from refinterp.ir.types import IntType
@@ -28,6 +29,7 @@ CHECK = re.compile(
 INPUTS = re.compile(r"^ *(%\w+)(?::\d+)? = call @inputs\(\) : \(\) -> \(?(.*?)\)?$", re.M)
 MAIN = re.compile(r"@main\(\) -> .*\{$", re.M)
 ULPS = 4
+TOGETHER = 12
 
 
 def returning(text, side):
@@ -80,10 +82,28 @@ def against_the_interpreter(text):
     return "inside bounds that are too wide to tell", judgement.summary
 
 
-def against_a_backend(text, backend):
+def request_for(text):
     text, inputs = with_arguments(returning(text, 0))
-    (check,) = refinterp.check(text, inputs, backends=[backend]).checks
-    return str(check.verdict), check.summary
+    return Request(refinterp.load(text).entry(), (tuple(inputs),))
+
+
+def attempted(function, path):
+    try:
+        return function(path.read_text())
+    except UndefinedBehaviorError as error:
+        return "undefined", str(error)
+    except InputError as error:
+        return "refused by name", str(error)
+
+
+def against_a_backend(files, backend):
+    """A group and a detail for each file. A compiler is slow to start, so they go in batches."""
+    for first in range(0, len(files), TOGETHER):
+        made = [attempted(request_for, path) for path in files[first : first + TOGETHER]]
+        checks = iter(check_all([one for one in made if isinstance(one, Request)], backend, deciding=False))
+        for one in made:
+            check = next(checks) if isinstance(one, Request) else None
+            yield one if check is None else (str(check.verdict), check.summary)
 
 
 def main():
@@ -98,18 +118,12 @@ def main():
     ]
     files = sorted(random.Random(0).sample(files, arguments.sample)) if arguments.sample else files
     groups = defaultdict(int)
-    for path in files:
-        text = path.read_text()
-        try:
-            group, detail = (
-                against_a_backend(text, arguments.backend)
-                if arguments.backend
-                else against_the_interpreter(text)
-            )
-        except UndefinedBehaviorError as error:
-            group, detail = "undefined", str(error)
-        except InputError as error:
-            group, detail = "refused by name", str(error)
+    outcomes = (
+        against_a_backend(files, arguments.backend)
+        if arguments.backend
+        else (attempted(against_the_interpreter, path) for path in files)
+    )
+    for path, (group, detail) in zip(files, outcomes, strict=True):
         groups[group] += 1
         if not group.startswith(("agrees", "exact", "rounding")):
             print(f"{path.name}: {group}: {detail[:200]}", flush=True)
