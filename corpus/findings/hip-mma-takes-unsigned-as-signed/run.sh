@@ -1,0 +1,10 @@
+#!/bin/sh
+# Exits 1 while the bug is there, 0 once it is gone, and 125 if it cannot tell, as `git bisect run` expects.
+# It tests the iree-compile and iree-run-module that are on the PATH.
+cd "$(dirname "$0")" || exit 125
+work=$(mktemp -d) || exit 125
+trap 'rm -rf "$work"' EXIT
+cp -R . "$work" && cd "$work" || exit 125
+iree-compile module.mlir --iree-hal-target-device=hip --iree-rocm-target=gfx942 --iree-input-demote-f64-to-f32=false --iree-input-demote-i64-to-i32=false -o module.vmfb || exit 125
+iree-run-module --device=hip --module=module.vmfb --function=main --input=@arg0.npy --input=@arg1.npy --output=@result0.npy || exit 125
+iree-run-module --device=hip --module=module.vmfb --function=main --input=16x32xi8=1 --input=32x16xi8=-56 --expected_output=16x16xi32=6400 || exit 1
