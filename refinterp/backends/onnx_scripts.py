@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from refinterp.backends.base import Call, Ground, Job, Outcome
+from refinterp.backends.claims import Claims
 from refinterp.backends.diagnostics import died, tidy
 from refinterp.backends.folders import scratch
 from refinterp.backends.forked import run_forked
@@ -55,6 +56,7 @@ class OnnxScript:
     python: Path = Path(sys.executable)
     environment: Mapping[str, str] = field(default_factory=dict)
     imports: tuple[str, ...] = ()  # what the script spends its start on
+    claims: Claims = field(default_factory=Claims)
     doubt: str = ""  # why wrong outputs would prove nothing against the compiler
     takes_onnx = True
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from refinterp.backends.choice import Choice
+from refinterp.backends.claims import Claims
 from refinterp.backends.onnx_scripts import OnnxScript
 from refinterp.errors import InputError
 
@@ -14,6 +15,9 @@ _REMEDIES = {
     "llvm": "run: pip install apache-tvm",
     "vulkan": "build TVM with USE_VULKAN=ON, and name its source folder: tvm:vulkan@FOLDER",
 }
+_CLAIMS = Claims(
+    diagnostics={r"Vulkan target does not support \w+": "the Vulkan target lacks a type that it needs"}
+)
 _OLD_MESA = "Mesa before 26.2 runs some loops wrongly; a later Mesa can judge it"
 
 
@@ -36,6 +40,7 @@ def create(choice: Choice) -> OnnxScript:
         choice.limits,
         *_installation(choice.toolchain),
         imports=("tvm.relax.frontend.onnx",),
+        claims=_CLAIMS,
     )
     return (
         _on_a_sound_driver(backend, int(choice.device or 0))

@@ -14,6 +14,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 _MISSING, _REFUSED, _NO_DEVICE, _FAILED, _UNSUPPORTED = 70, 71, 72, 73, 77
+# What is compiled for where there is no device.
+_FEATURES = "float16 float64 int8 int16 int64 8bit_buffer 16bit_buffer storage_buffer_storage_class"
 
 
 def _stop(status: int, message: str) -> NoReturn:
@@ -21,7 +23,25 @@ def _stop(status: int, message: str) -> NoReturn:
     os._exit(status)  # or TVM's destructors add warnings about what they were in the middle of
 
 
-def _compile(model: Any, target: str, device: Any) -> Any:
+def _exists(device: Any) -> bool:
+    try:
+        return bool(device.exist)
+    except Exception as error:
+        if "VK_ERROR_INCOMPATIBLE_DRIVER" not in str(error):  # which is how the loader says that it has none
+            raise
+        return False
+
+
+def _described(target: str, device: Any) -> dict[str, Any]:
+    if target == "llvm":
+        return {"kind": target}
+    if _exists(device):  # `Target.from_device` would leave out some of what it has, such as 64-bit floats
+        return {"kind": target, "from_device": device.index}
+    return {"kind": target, **{f"supports_{feature}": True for feature in _FEATURES.split()}}
+
+
+def _compile(model: Any, target: dict[str, Any]) -> Any:
+    """`tvm.compile` legalizes the ops itself, once it has given the sorts and the scans to its libraries."""
     import tvm
     from tvm import relax
     from tvm.relax.frontend.onnx import from_onnx
@@ -29,11 +49,7 @@ def _compile(model: Any, target: str, device: Any) -> Any:
     # The decomposition for inference would drop a `training_mode` that the importer has honoured.
     trains = any(one.name == "training_mode" and one.i for node in model.graph.node for one in node.attribute)
     module = from_onnx(model) if trains else relax.transform.DecomposeOpsForInference()(from_onnx(model))
-    module = relax.transform.LegalizeOps()(module)
-    # A GPU's limits and subgroup size come from the device itself.
-    return tvm.compile(
-        module, tvm.target.Target.from_device(device) if target != "llvm" and device.exist else target
-    )
+    return tvm.compile(module, tvm.target.Target(target))
 
 
 def _as_array(value: Any) -> Any:
@@ -56,11 +72,11 @@ def main(folder: str, target: str, device_index: str) -> None:
     model = onnx.load(Path(folder, "model.onnx"))
     try:
         with redirect_stdout(said := io.StringIO()):  # the importer names the failing op there
-            executable = _compile(model, target, device)
+            executable = _compile(model, _described(target, device))
     except Exception as error:
         status = _UNSUPPORTED if type(error).__name__ == "OpNotImplemented" else _REFUSED
         _stop(status, f"TVM refuses the model: {type(error).__name__}: {error}\n{said.getvalue()}")
-    if not device.exist:
+    if not _exists(device):
         _stop(_NO_DEVICE, f"not executed: TVM finds no {target} device {device_index}")
     for call in sorted(Path(folder).glob("call*"), key=lambda path: int(path.name[4:])):
         inputs = [np.load(call / f"input{n}.npy") for n in range(len(list(call.iterdir())))]
