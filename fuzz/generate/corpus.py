@@ -96,7 +96,7 @@ def _dispatches(model: Path) -> list[Callable[[], Program]]:
     backend = resolve(_CUTTER)
     assert offers(backend, ShowsDispatches)
     with scratch() as folder:
-        source = read_source(model, folder, backend.release)
+        source = read_source(model, folder, backend.release, importer=backend.onnx_importer)
         parts = source.failure or backend.dispatches(source.file, model.name)
     if isinstance(parts, Outcome):
         raise InputError(f"IREE cannot cut it into dispatches: {parts.message}")

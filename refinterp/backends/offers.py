@@ -62,6 +62,10 @@ class ShowsDispatches(Backend, Protocol):
     def release(self) -> str | None:
         """The IREE release whose text it reads. `None` for our own parser's, which reads bytecode too."""
 
+    @property
+    def onnx_importer(self) -> Path | None:
+        """The folder of the Python package that imports ONNX for it. `None` for the bundled release's."""
+
     def dispatches(self, model: Path, name: str) -> list[Part] | Outcome:
         """Or else the compiler's failure."""
 

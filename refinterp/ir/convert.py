@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from iree.compiler._mlir_libs._mlirDialectsLinalg import get_indexing_maps
+from iree.compiler._mlir_libs import _mlirDialectsLinalg  # whole, so that an old release's imports too
 
 from refinterp.errors import InputError
 from refinterp.ir import properties
@@ -65,7 +65,7 @@ class _Converter:
         if op.name.startswith("linalg."):
             if attributes.pop(CACHED_MAPS, None) is not None:
                 del op.attributes[CACHED_MAPS]  # MLIR would trust them over the strides
-            if (maps := get_indexing_maps(op)) is not None:
+            if (maps := _mlirDialectsLinalg.get_indexing_maps(op)) is not None:
                 maps = self._attributes.read(maps)
                 if attributes.setdefault("indexing_maps", maps) != maps:
                     raise InputError(f"{op.name} takes no attribute indexing_maps: its maps are fixed")

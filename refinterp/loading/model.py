@@ -36,7 +36,13 @@ class Model:
 
 
 def read_source(
-    path: Path, folder: Path, release: str | None, function: str | None = None, *, for_iree: bool = True
+    path: Path,
+    folder: Path,
+    release: str | None,
+    function: str | None = None,
+    *,
+    for_iree: bool = True,
+    importer: Path | None = None,
 ) -> Source:
     """`folder` holds the files that are made on the way, for as long as the model is used.
 
@@ -52,7 +58,7 @@ def read_source(
         # Bytecode is faster, but only the release that wrote it is sure to read it.
         file = folder / ("onnx.mlir" if release else "onnx.mlirbc")
         return (
-            Source(path, file, program, translate(path, file, LIMITS))
+            Source(path, file, program, translate(path, file, LIMITS, importer))
             if for_iree
             else Source(path, path, program)
         )

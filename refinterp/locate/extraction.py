@@ -33,7 +33,7 @@ def extract(
 ) -> list[Extracted] | Outcome:
     """Writes a case folder with no arrays for each dispatch, or gives the compiler's failure."""
     with scratch() as folder:
-        source = read_source(model, folder, backend.release)
+        source = read_source(model, folder, backend.release, importer=backend.onnx_importer)
         parts = source.failure or backend.dispatches(source.file, model.name)
     if isinstance(parts, Outcome):
         return excused(parts, claims_of(backend), None)

@@ -84,7 +84,14 @@ def observe(
         return source, OpObserver(entry, backend)
     if not (shows := offers(backend, ShowsDispatches)) and not getattr(backend, "takes_onnx", False):
         raise InputError(f"{backend.spec} has no way to show a model's dispatches")
-    source = read_source(path, folder, getattr(backend, "release", None), function, for_iree=shows)
+    source = read_source(
+        path,
+        folder,
+        getattr(backend, "release", None),
+        function,
+        for_iree=shows,
+        importer=getattr(backend, "onnx_importer", None),
+    )
     # Where an importer fails on the model, the nodes tell which of them it fails on.
     if offers(backend, ShowsDispatches) and source.failure is None:
         return source, backend.observer(source.file, path.name, folder)

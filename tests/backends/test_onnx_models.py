@@ -9,6 +9,7 @@ import onnx
 import pytest
 
 import refinterp
+from refinterp.backends.iree.toolchains import find_toolchain
 from tests.interpreter.onnx.models import saved
 from tests.locate.models import located, run
 
@@ -140,3 +141,20 @@ def test_extract_writes_the_dispatches_of_a_model(tmp_path):
 def test_tvm_is_not_accused_of_what_onnx_allows(tmp_path, text, x):
     [check] = refinterp.check(saved(tmp_path, f"main {text}"), [x], ["tvm"]).checks
     assert check.verdict.passed, check.summary
+
+
+def test_the_importer_of_the_release_under_test_runs(tmp_path):
+    """The old one keeps a graph's outputs by name, and so gives only one of two that are the same."""
+    if find_toolchain("20240828.999").onnx_importer is None:
+        pytest.skip("the release's Python package was built for another Python")
+    model = saved(tmp_path, "main (float[1,1,4,4] x) => (float[1,1,4,4] y, float[1,1,4,4] y) { y = Neg(x) }")
+    report = refinterp.check(model, [X], backends=["llvm-cpu@20240828.999", "llvm-cpu"])
+    assert [check.verdict.failed for check in report] == [True, False]
+
+
+def test_a_layer_normalization_that_onnx_runtime_wrote_before_opset_17_is_read(tmp_path):
+    text = """main (float[1,1,4,4] x, float[4] s) => (float[1,1,4,4] y) {
+      y = LayerNormalization<axis = -1, epsilon = 0.5>(x, s, s)
+    }"""
+    report = refinterp.check(saved(tmp_path, text, 14), [X, X[0, 0, 0]], backends=["onnxruntime", "llvm-cpu"])
+    assert (report[0].verdict.passed, report[1].verdict) == (True, "unsupported")

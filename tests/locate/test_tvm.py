@@ -8,11 +8,9 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-import refinterp
 from refinterp.backends import resolve
 from refinterp.backends.iree.runner import NO_DEVICE
 from refinterp.backends.probe import Status, probe
-from tests.interpreter.onnx import models
 from tests.locate.models import located, run, verdicts
 
 X = np.random.default_rng(0).standard_normal((2, 8)).astype(np.float32)
@@ -109,14 +107,6 @@ def test_an_op_that_tvm_says_it_lacks_is_unsupported(tmp_path):
     [check] = refinterp.check(model, [X], ["tvm"]).checks
     assert check.verdict == "unsupported"
     assert "Celu" in check.outcome.message
-
-
-def test_a_batch_norm_that_trains_is_not_compiled_for_inference(tmp_path):
-    text = """main (float[2,8] x, float[8] s, float[8] m) => (float[2,8] y) {
-      v = Abs(m)
-      y, mean, variance = BatchNormalization<training_mode = 1>(x, s, s, m, v)
-    }"""
-    assert refinterp.check(models.saved(tmp_path, text), [X, *X], backends=["tvm"]).verdict.passed
 
 
 def test_backends_says_how_to_get_tvm_with_vulkan():

@@ -90,7 +90,7 @@ class IreeBackend:
 
     def _ready(self, entry: Entry) -> Entry | Outcome:
         """A model with the text that the compiler is to get, or else why there is none."""
-        return handed_over(entry, self.compiler) if entry.imported else with_text(entry, self.compiler.limits)
+        return handed_over(entry, self.compiler) if entry.imported else with_text(entry, self.compiler)
 
     def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
         entries = [self._ready(job.entry) for job in jobs]
@@ -132,6 +132,10 @@ class IreeBackend:
     def release(self) -> str | None:
         toolchain = self.compiler.toolchain
         return None if toolchain == find_toolchain(None) else toolchain.release
+
+    @property
+    def onnx_importer(self) -> Path | None:
+        return self.compiler.toolchain.onnx_importer
 
     def dispatches(self, model: Path, name: str) -> list[Part] | Outcome:
         return dispatches_of(model, name, self.compiler)

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
+from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,6 +17,7 @@ BUNDLED = RELEASES[-1]  # the release that this package depends on
 
 _BUILD_FOLDERS = (".", "tools", "bin")
 _WHEEL_FOLDERS = ("compiler/_mlir_libs", "_runtime_libs", "runtime")  # the last: before autumn 2023
+_PYTHON_FOLDERS = ("../..", "compiler/bindings/python")  # of a wheel and of a build, from above the tools
 _PROBE_LIMITS = Limits(seconds=10)
 
 
@@ -25,6 +27,16 @@ class Toolchain:
     runner: Path
     release: str  # whose IR spellings it reads
     is_published: bool = True  # whether it is that release itself, and not a build in a folder
+
+    @property
+    def onnx_importer(self) -> Path | None:
+        """The folder of its Python package, if that has an ONNX importer and was built for this Python."""
+        for place in _PYTHON_FOLDERS:
+            package = (self.compiler.parent.parent / place).resolve() / "iree/compiler"
+            fits = any((package / f"_mlir_libs/_mlir{suffix}").is_file() for suffix in EXTENSION_SUFFIXES)
+            if fits and (package / "extras/onnx_importer.py").is_file() and self != _bundled():
+                return package.parent.parent
+        return None
 
     @cached_property
     def options(self) -> frozenset[str]:

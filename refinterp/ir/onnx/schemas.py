@@ -10,6 +10,8 @@ from refinterp.errors import InputError
 
 OLDEST_OPSET = 7  # the first in which operands broadcast as numpy's do
 NEWEST_OPSET = 29  # a later version of an op may mean something else
+# ONNX Runtime's optimizer writes these in any opset. Each means what it does in the first that has it.
+_EARLY = {"LayerNormalization": 17}
 
 
 def domain_of(name: str) -> str:
@@ -35,9 +37,18 @@ def schema_of(node: onnx.NodeProto, opsets: Mapping[str, int]) -> defs.OpSchema 
             f"the model's opset is {opset}, and only {OLDEST_OPSET} to {NEWEST_OPSET} are read; "
             "`onnx.version_converter` can change it"
         )
-    if (schema := _schema(node.op_type, opset, "")) is None:
+    if (schema := _schema(node.op_type, max(opset, _EARLY.get(node.op_type, 0)), "")) is None:
         raise InputError(f"opset {opset} of ONNX has no op {node.op_type}")
     return schema
+
+
+def ahead_of_its_opset(model: onnx.ModelProto) -> str | None:
+    """Why a compiler that keeps to the specification need not take the model, if so."""
+    opset = opsets_of(model).get("", NEWEST_OPSET)
+    early = (
+        n.op_type for n in model.graph.node if not domain_of(n.domain) and opset < _EARLY.get(n.op_type, 0)
+    )
+    return next((f"{name} is ONNX Runtime's own op in opset {opset}" for name in early), None)
 
 
 def require_conforms(node: onnx.NodeProto, schema: defs.OpSchema) -> None:
