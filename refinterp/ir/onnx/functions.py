@@ -36,6 +36,7 @@ def _definitions(node: Node, types: Sequence[ShapedType | None]) -> Iterator[Ope
         yield _function(proto, body, _bound(body, attributes), inner)
         return
     own = schemas.schema_of(proto, scope.opsets)
+    assert own is not None
     schema = _with_a_body(own)
     attributes = schemas.with_defaults(proto, schema) | schemas.with_defaults(proto, own)
     body = _body(schema, proto, attributes, types)
