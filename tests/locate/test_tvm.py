@@ -8,6 +8,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+import refinterp
 from refinterp.backends import resolve
 from refinterp.backends.iree.runner import NO_DEVICE
 from refinterp.backends.probe import Status, probe
