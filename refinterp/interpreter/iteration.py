@@ -200,8 +200,7 @@ class Window:
         self.map = map_
         self.dims = map_.used_dims
         self._picked = map_.positions
-        forms = [affine.linear_form(expr) for expr in map_.results]
-        self._linear = None if None in forms else [form for form in forms if form is not None]
+        self._linear = map_.linear_forms
 
     def of(self, tensor: Tensor, box: Box) -> Tensor:
         return tensor.map(lambda plane: self.view(plane, box))
@@ -241,7 +240,8 @@ class Window:
             where.append(slice(least, greatest + 1))
             shift = sum(c * box[dim].start for dim, c in coefficients.items()) - least
             results.append(affine.Binary("+", expr, shift) if shift else expr)
-        return tensor[tuple(where)], AffineMap(len(box), 0, tuple(results))
+        shifted = AffineMap(len(box), 0, tuple(results))
+        return tensor[tuple(where)], self.map if shifted == self.map else shifted  # which knows its forms
 
     def placed(self, values: Tensor, box: Box) -> tuple[tuple[slice, ...], Tensor]:
         """The inverse of `of`, for a map that only picks loops: where the values go, and in what order."""

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -89,11 +90,17 @@ class AffineMap:
         """The map from `dims` loops to those at `positions`."""
         return cls(dims, 0, tuple(Dim(position) for position in positions))
 
-    @property
+    @cached_property
     def used_dims(self) -> frozenset[int]:
         return frozenset().union(*map(dims_in, self.results))
 
-    @property
+    @cached_property
+    def linear_forms(self) -> tuple[tuple[dict[int, int], int], ...] | None:
+        """That of each result, if each has one."""
+        forms = tuple(filter(None, map(linear_form, self.results)))
+        return forms if len(forms) == len(self.results) else None
+
+    @cached_property
     def positions(self) -> tuple[int, ...] | None:
         """The dimension behind each result, if the map only picks and permutes dimensions."""
         picked = tuple(result.position for result in self.results if isinstance(result, Dim))
