@@ -7,8 +7,8 @@ CASES holds a case folder for each reported program. Its case.json lists the `ba
 the backend, the flags and the release.
 
 A wrong result counts as that bug if it has the reported program's `tensor` ops and reductions, turns right at
-the same release, and is blamed on the same pass. If blame names no pass for it, it must instead change between
-right and wrong at every release at which the reported program does.
+the same release, and is blamed on the same pass. If blame names no pass for it, it must instead change
+between right and wrong at every release at which the reported program does.
 """
 
 import argparse
