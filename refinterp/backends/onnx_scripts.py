@@ -5,6 +5,7 @@ each call, with `input0.npy` and so on. The script writes `output0.npy` and so o
 up, its last words are why, and its exit status is one of `Exit`.
 """
 
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -35,6 +36,7 @@ class Exit(IntEnum):
     UNSUPPORTED = 77
 
 
+_WARNING = re.compile(r"^\[[\d:]+\] \S+ Warning: .*\n", re.MULTILINE)  # of TVM's log, before the real cause
 _VERDICTS: dict[int, Verdict] = {
     Exit.REFUSED: Verdict.COMPILE_ERROR,
     Exit.NO_DEVICE: Verdict.COMPILED,
@@ -108,7 +110,7 @@ class OnnxScript:
         return Outcome(outputs=tuple(arrays), doubt=self.doubt)
 
     def _failure(self, finished: Finished, folder: Path) -> Outcome:
-        message = tidy(finished.output, folder)
+        message = tidy(_WARNING.sub("", finished.output), folder)
         if finished.status == Exit.MISSING:
             raise InputError(f"{self.spec}: {message.splitlines()[-1]}; {self.remedy}")
         require_sound(self.tool, finished)

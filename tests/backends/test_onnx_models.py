@@ -158,3 +158,12 @@ def test_a_layer_normalization_that_onnx_runtime_wrote_before_opset_17_is_read(t
     }"""
     report = refinterp.check(saved(tmp_path, text, 14), [X, X[0, 0, 0]], backends=["onnxruntime", "llvm-cpu"])
     assert (report[0].verdict.passed, report[1].verdict) == (True, "unsupported")
+
+
+def test_a_warning_of_tvm_is_not_taken_for_the_cause(tmp_path):
+    text = """main (float[1,1,2,2] x) => (float[1,1,4,4] y) <int64[4] sizes = {1, 1, 4, 4}> {
+      y = Resize<coordinate_transformation_mode = "half_pixel_symmetric">(x, , , sizes)
+    }"""
+    [check] = refinterp.check(saved(tmp_path, text), backends=["tvm"]).checks
+    assert check.outcome.message.startswith("TVM refuses the model: ValueError")
+    assert "Warning" not in check.outcome.message
