@@ -2,8 +2,9 @@
 
     python corpus/refresh.py corpus/findings/NAME...
 
-Each case is checked on its own backend and blamed. Its program is taken to be reduced already. The program,
-its arrays and the keys of case.json that are kept by hand stay as they are.
+Each case is checked on its own backend and blamed. Its program is taken to be reduced already. If it has
+another cause on a backend of `also_on`, that is added to `other_signatures`. The program, its arrays and the
+keys of case.json that are kept by hand stay as they are.
 """
 
 import json
@@ -11,16 +12,18 @@ import re
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
+from refinterp_fuzz.campaign.known import OTHER_SIGNATURES
 from refinterp_fuzz.campaign.records import Saved
-from refinterp_fuzz.reduce import Reduced
-from refinterp_fuzz.reduce.guilt import blame_of
+from refinterp_fuzz.reduce import Reduced, Signature, signature_of
+from refinterp_fuzz.reduce.guilt import blame_for_signature, blame_of
 from refinterp_fuzz.reduce.writeup import fill_finding
 
 from refinterp.backends import resolve
 from refinterp.cases.folder import CASE, META, Case, find_cases
-from refinterp.checking import check_all
+from refinterp.checking import Request, check_all
 from refinterp.checking.subjects import subject
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
@@ -46,8 +49,21 @@ def refresh(case: Case) -> str:
     if not (check.verdict.wrong and reduced.blame is not None and reduced.blame.confirmed):
         own.pop("pass", None)  # the ledger lists a row under the compiler that this key names
     meta = {**case.meta, **{key: own[key] for key in own if key in _COMPUTED or key not in case.meta}}
+    if others := other_signatures(case, request, reduced.signature):
+        meta[OTHER_SIGNATURES] = [other.to_json() for other in others]
     (case.path / META).write_text(json.dumps(meta, indent=2) + "\n", encoding="utf-8")
     return reduced.signature.cause
+
+
+def other_signatures(case: Case, request: Request, own: Signature) -> list[Signature]:
+    others = [Signature.decode(stored) for stored in case.meta.get(OTHER_SIGNATURES, ())]
+    for spec in case.meta.get("also_on", ()):
+        backend = resolve(replace(case, meta={"backend": spec}).spec(), flags=case.flags)
+        [check] = check_all([request], backend)
+        if check.verdict is own.verdict:
+            found = signature_of(check, blame_for_signature(check, backend), minimal=True)
+            others += [found] * (not any(cause.explains(found) for cause in (own, *others)))
+    return others
 
 
 def main(paths: list[str]) -> int:
