@@ -1,5 +1,6 @@
 """`refinterp status`."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -8,6 +9,8 @@ from refinterp.cli.options import PATH, json_option, print_json
 
 from ..campaign.snapshot import Snapshot, read_snapshot
 from ..report.terminal import Terminal, summary
+
+_LOG_WIDTH = 240
 
 
 @click.command("status")
@@ -22,4 +25,5 @@ def show(snapshot: Snapshot, as_json: bool) -> None:
     if as_json:
         print_json(snapshot.to_json())
     else:
-        Terminal().print(summary(snapshot))
+        # A log has no width of its own, and a name that is folded cannot be searched for.
+        Terminal(width=None if sys.stdout.isatty() else _LOG_WIDTH).print(summary(snapshot))

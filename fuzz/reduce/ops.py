@@ -14,6 +14,7 @@ from refinterp.ir.types import FloatType, IntType, OpaqueType, element_of
 
 REDUCTION = "reduction"  # however it is spelled
 ADDITIONS = frozenset({"arith.addf", "arith.addi"})  # the reducer puts one wherever any op would do
+NEGATIVE_ZERO = "constant -0.0"  # it equals another constant, so it can be lost with no op at fault
 NARROW = {IntType: "narrow integer", FloatType: "narrow float"}  # the reducer widens all that it can
 
 # These only carry values to and from the ops that compute.
@@ -39,6 +40,8 @@ def needed(ops: frozenset[str]) -> frozenset[str]:
 def _names(op: Operation) -> Iterator[str]:
     types = [value.type for value in (*op.operands, *op.results) if not isinstance(value.type, OpaqueType)]
     only_sizes = op.name.startswith("arith.") and any(str(type_) == "index" for type_ in types)
+    if op.name == "arith.constant" and str(op.attributes["value"]) == "-0.0":
+        yield NEGATIVE_ZERO
     if _CARRIERS.fullmatch(op.name) or only_sizes:
         return
     for element in map(element_of, types):

@@ -16,11 +16,13 @@ from .ops import NARROW, REDUCTION, needed, ops_of
 
 # Unrelated passes all fail with these words.
 _VAGUE = re.compile(
-    r"failed to run translation|unresolved (\w+ )?materialization|failed to bufferize|^iree-compile died"
+    r"failed to run translation|unresolved (\w+ )?materialization|failed to bufferize"
+    r"|inferred input/output operand|^iree-compile died"
 )
 # Any lowering may leave a cast behind, and it is always the last pass that trips over it.
 _LEFT_BEHIND = "LLVM Translation failed for operation: builtin.unrealized_conversion_cast"
-_UNDEFINED = re.compile(r"its output is judged \w+: (undefined behaviour|poison)")
+# Poison is no symptom of its own: whether an element that was skipped holds any depends on the program.
+_UNDEFINED = re.compile(r"its output is judged \w+: (undefined behaviour)")
 _Owner = TypeVar("_Owner")
 _OP = re.compile(r"\b[a-z]\w*(?:\.\w+)+")
 
@@ -29,7 +31,7 @@ _OP = re.compile(r"\b[a-z]\w*(?:\.\w+)+")
 class Signature:
     verdict: Verdict
     backend: str  # on which it was seen
-    diagnostic: str = ""  # what the tool said, or how the IR is undefined after the pass
+    diagnostic: str = ""  # what the tool said, or that the IR has undefined behaviour after the pass
     ops: frozenset[str] | None = None  # None if the diagnostic alone names the cause
     pass_: str = ""
     pattern: str = ""  # with one, `ops` are only those that it rewrote
@@ -169,7 +171,7 @@ class Place(NamedTuple):
 
     pass_: str = ""
     pattern: str = ""
-    symptom: str = ""  # where no pattern is named, the way in which the pass's output is undefined
+    symptom: str = ""  # where no pattern is named, whether the pass's output has undefined behaviour
     node: str = ""  # the op of a model that is wrong by itself
 
 

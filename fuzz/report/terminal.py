@@ -73,7 +73,7 @@ def _findings_table(snapshot: Snapshot, most: int | None) -> Table:
     table.add_column(
         "cause", overflow="fold" if most is None else "ellipsis", no_wrap=most is not None, ratio=1
     )
-    table.expand = True
+    table.expand = most is not None
     for finding in snapshot.findings[:most]:
         table.add_row(
             Text(finding.id, "dim" if finding.known else _color(finding.signature.verdict)),

@@ -82,6 +82,12 @@ def test_the_ops_of_a_program_leave_out_its_sizes_and_how_its_loops_are_spelled(
     assert needed(ops_of(load(elementwise("arith.addi", "tensor<4xi32>", 2)).entry())) == {"arith.addi"}
 
 
+@pytest.mark.parametrize(("zero", "ops"), [("0.0", set()), ("-0.0", {"constant -0.0"})])
+def test_a_negative_zero_is_the_one_constant_that_counts(zero, ops):
+    text = f"func.func @main() -> f32 {{ %0 = arith.constant {zero} : f32 return %0 : f32 }}"
+    assert ops_of(load(text).entry()) == ops
+
+
 def cause(*ops, backend="vmvx", **keys):
     return Signature(Verdict.MISMATCH, backend, ops=frozenset(ops), **{"pass_": "p", "minimal": True} | keys)
 
@@ -96,7 +102,7 @@ def cause(*ops, backend="vmvx", **keys):
         (cause("a", "reduction"), cause("c", "reduction"), False),
         (cause(), cause("a"), False),
         (cause("a"), cause("a", pass_="q"), False),
-        (cause("a"), cause("a", diagnostic="poison"), False),
+        (cause("a"), cause("a", diagnostic="undefined behaviour"), False),
         (cause("a"), cause("a", pattern="P"), False),
         (cause(pattern="P"), cause("a", pattern="P", pass_="q"), True),
         (cause("a", pattern="P"), cause("b", pattern="P"), False),
