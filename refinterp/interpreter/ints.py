@@ -262,6 +262,12 @@ def truncating_divide(a: Array, b: Array) -> Array:
     return np.asarray(a // b + ((a % b != 0) & ((a < 0) != (b < 0))).astype(a.dtype))
 
 
+def trap_on_overflow(a: Tensor, b: Tensor) -> None:
+    """For a signed division, which x86 stops as it does one by zero."""
+    least, _ = type_of(a).limits(signed=True)
+    current().undefined_where(within(a, least, least) & within(b, -1, -1), "the least value is divided by -1")
+
+
 def division(
     evaluate: Callable[[Array, Array], Array],
     reading: Reading,

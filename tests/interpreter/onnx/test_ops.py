@@ -5,6 +5,7 @@ import onnx
 import pytest
 
 import refinterp
+from refinterp.errors import UndefinedBehaviorError
 from refinterp.interpreter import evaluate, registry
 from refinterp.interpreter.dialects.onnx.defined import DEFINED
 from refinterp.ir.onnx.schemas import NEWEST_OPSET
@@ -173,3 +174,33 @@ def test_a_running_sum_of_one_scaled_number_has_bounds():
       y = CumSum(m, z)
     }""")
     assert refinterp.compare(models.program_of(model), [np.int32(7)], [np.float32([[7]])]).verdict.passed
+
+
+@pytest.mark.parametrize(("stride", "is_open"), [(2, False), (3, True)])
+def test_same_padding_that_is_negative_may_crop(stride, is_open):
+    x = np.arange(6, dtype=np.float32).reshape(1, 1, 6)
+    model, inputs = models.one_node(
+        "AveragePool", [x], kernel_shape=[1], strides=[stride], auto_pad="SAME_UPPER"
+    )
+    theirs = models.by_onnxruntime(model, inputs)
+    program = models.program_of(models.with_output_types(model, theirs))
+    assert refinterp.run(program, inputs)[0].tolist() == x[..., ::stride].tolist()
+    assert not refinterp.compare(program, inputs, theirs).verdict.failed
+    assert refinterp.compare(program, inputs, [x[..., 1::stride]]).verdict.failed != is_open
+
+
+def test_a_resize_may_spread_a_nan_that_has_no_weight():
+    x = np.float32([[[[1, 3], [np.nan, 5]]]])
+    model, inputs = models.one_node("Resize", [x, None, np.float32([1, 1, 1, 2])], mode="linear")
+    theirs = models.by_onnxruntime(model, inputs)
+    program = models.program_of(models.with_output_types(model, theirs))
+    assert np.isnan(theirs[0][0, 0, 0]).any()
+    assert not refinterp.compare(program, inputs, theirs).verdict.failed
+    assert refinterp.compare(program, inputs, [np.nan_to_num(theirs[0], nan=9)]).verdict.failed
+
+
+@pytest.mark.parametrize("op", ["Div", "Mod"])
+def test_the_least_integer_divided_by_minus_one_is_undefined(op):
+    model = models.parsed(f"main (int32[1] a, int32[1] b) => (int32[1] y) {{ y = {op}(a, b) }}")
+    with pytest.raises(UndefinedBehaviorError, match="divided by -1"):
+        refinterp.run(models.program_of(model), [np.int32([-(2**31)]), np.int32([-1])])

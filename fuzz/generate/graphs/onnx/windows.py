@@ -50,6 +50,8 @@ def draw_window(net: OnnxNet, op: str, x: TensorRef) -> tuple[list[Sweep], Shape
     if how == "VALID":
         sweeps = list(map(unpadded, sweeps, sizes))
     if how.startswith("SAME"):
+        if any(sweep.stride > reach(sweep) + 1 for sweep in sweeps):
+            raise UnfitError("the padding could be negative, on which runtimes differ")
         positions = tuple(size.ceildiv(sweep.stride) for sweep, size in zip(sweeps, sizes, strict=True))
     else:
         positions = tuple(map(positions_rounded_up if rounds_up else Sweep.positions, sweeps, sizes))

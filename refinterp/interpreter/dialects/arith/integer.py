@@ -6,7 +6,6 @@ from collections.abc import Callable
 import numpy as np
 
 from refinterp.interpreter import ints
-from refinterp.interpreter.context import current
 from refinterp.interpreter.ints import Reading
 from refinterp.interpreter.registry import elementwise
 from refinterp.interpreter.tensor import Tensor
@@ -95,9 +94,7 @@ def divide(op: Operation, a: Tensor, b: Tensor) -> Tensor:
     evaluate, reading = _DIVISIONS[op.name]
     if reading is SIGNED:
         # `remsi` too: it lowers to LLVM's `srem`, which traps on x86 although the remainder is 0.
-        least, _ = ints.type_of(a).limits(signed=True)
-        overflows = ints.within(a, least, least) & ints.within(b, -1, -1)
-        current().undefined_where(overflows, "the least value is divided by -1")
+        ints.trap_on_overflow(a, b)
     result = ints.division(evaluate, reading, a, b, monotonic="rem" not in op.name)
     return _unless_inexact(op, result, lambda: ints.multiply(result, b), a)
 

@@ -11,7 +11,7 @@ from refinterp.interpreter.ints import Reading
 from refinterp.interpreter.numbers import is_float, number, reading_of, unspecified
 from refinterp.interpreter.selection import anything_where, either
 from refinterp.interpreter.tensor import Tensor
-from refinterp.ir.types import F32, I1, ElementType, FloatType, IntType
+from refinterp.ir.types import F32, I1, Array, ElementType, FloatType, IntType
 
 
 def extreme(type_: ElementType, *, greatest: bool) -> Tensor:
@@ -77,11 +77,15 @@ def multiply(a: Tensor, b: Tensor) -> Tensor:
 
 
 def divide(a: Tensor, b: Tensor) -> Tensor:
-    return (
-        floats.divide(a, b)
-        if is_float(a)
-        else ints.division(ints.truncating_divide, reading_of(a.type), a, b)
-    )
+    return floats.divide(a, b) if is_float(a) else integer_division(ints.truncating_divide, a, b)
+
+
+def integer_division(
+    evaluate: Callable[..., Array], a: Tensor, b: Tensor, *, monotonic: bool = True
+) -> Tensor:
+    if (reading := reading_of(a.type)) is Reading.SIGNED:
+        ints.trap_on_overflow(a, b)
+    return ints.division(evaluate, reading, a, b, monotonic=monotonic)
 
 
 def maximum(a: Tensor, b: Tensor) -> Tensor:

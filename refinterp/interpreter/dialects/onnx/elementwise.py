@@ -13,6 +13,7 @@ from refinterp.interpreter.dialects.onnx.arithmetic import (
     divide,
     each,
     equal,
+    integer_division,
     less,
     maximum,
     minimum,
@@ -153,7 +154,7 @@ def modulo(a: Tensor, b: Tensor, *, fmod: int) -> Tensor:
         def truncated(x: np.ndarray, y: np.ndarray) -> np.ndarray:
             return np.asarray(x - ints.truncating_divide(x, y) * y)
 
-        return ints.division(truncated if fmod else np.mod, reading_of(a.type), a, b, monotonic=False)
+        return integer_division(truncated if fmod else np.mod, a, b, monotonic=False)
 
     def of_floats(a: Tensor, b: Tensor) -> Tensor:
         rest = functions.remainder(a, b)

@@ -67,7 +67,9 @@ def with_slack(y: Tensor, x: Tensor, slack: Array | float) -> Tensor:
     sizes = intervals.magnitude(intervals.float_bounds(x))
     unit = floats.type_of(x).unit_roundoff
     y = floats.blurred(y, absolute=(4 * slack + 8 * unit) * sizes[np.isfinite(sizes)].max(initial=0))
-    return unspecified(~np.isfinite(floats.wide(y)), y)  # a tap of weight 0 may be skipped
+    if not np.isfinite(floats.wide(x)).all():  # a tap of weight 0 may be taken, even along an axis that stays
+        y = or_else(y, partial(Tensor, y.type, np.full_like(y.data, np.nan)))
+    return unspecified(~np.isfinite(floats.wide(y)), y)  # or it may be skipped
 
 
 def _positions(mode: str, size: int, count: int, scale: float, start: float, end: float) -> Array:

@@ -75,6 +75,12 @@ def _shared(slide: Slide, total: int, auto_pad: str) -> Slide:
     return replace(slide, before=before, after=total - before)
 
 
+def _unless_cropped(y: Tensor, slides: Sequence[Slide], geometry: dict[str, Any]) -> Tensor:
+    """Long strides make the formula for `SAME` negative. Some runtimes then crop, and others start at 0."""
+    spare = max((s.size - (s.outputs - 1) * s.stride - s.span for s in slides), default=0)
+    return unspecified(True, y) if geometry.get("auto_pad", "").startswith("SAME") and spare > 1 else y
+
+
 def _fitting(slides: list[Slide]) -> list[Slide]:
     for s in slides:
         require(s.outputs > 0 or not s.size, f"a kernel of {s.span} is larger than the padded input")
@@ -105,7 +111,8 @@ def _kernel(w: Tensor, geometry: dict[str, Any]) -> dict[str, Any]:
 @operator("Conv", reads=GEOMETRY)
 def conv(x: Tensor, w: Tensor, bias: Tensor | None = None, *, group: int = 1, **geometry: Any) -> Tensor:
     slides = slides_over(x.shape[2:], **_kernel(w, geometry))
-    return _convolve(x, w.reshape((group, w.shape[0] // group, *w.shape[1:])), bias, slides)
+    y = _convolve(x, w.reshape((group, w.shape[0] // group, *w.shape[1:])), bias, slides)
+    return _unless_cropped(y, slides, geometry)
 
 
 @operator("ConvTranspose", reads="dilations kernel_shape pads strides")
@@ -162,7 +169,7 @@ def average_pool(x: Tensor, *, count_include_pad: int = 0, **geometry: Any) -> T
         current().unsupported(
             "a dilated window past the padding, which ONNX's own tests count and runtimes do not,"
         )
-    return y.poison_where(counts == 0, "the window holds only padding")
+    return _unless_cropped(y, slides, geometry).poison_where(counts == 0, "the window holds only padding")
 
 
 @operator("MaxPool", reads=f"{GEOMETRY} ceil_mode")
@@ -170,8 +177,10 @@ def max_pool(x: Tensor, *, storage_order: int = 0, **geometry: Any) -> list[Tens
     slides = _pooling(x, geometry)
     y = windows.extremes(combining("max", x), x, slides, 2)
     results = [nan_is_open(y), *([_places_of_maxima(x, slides, storage_order)] if is_wanted(1) else [None])]
+    empty = windows.counts(slides) == 0
     return [
-        y and y.poison_where(windows.counts(slides) == 0, "the window holds only padding") for y in results
+        y and _unless_cropped(y, slides, geometry).poison_where(empty, "the window holds only padding")
+        for y in results
     ]
 
 
@@ -210,7 +219,8 @@ def lp_norm(x: Tensor, p: int, summed: Callable[[Tensor], Tensor]) -> Tensor:
 
 @operator("LpPool", reads=f"{GEOMETRY} ceil_mode")
 def lp_pool(x: Tensor, *, p: int, **geometry: Any) -> Tensor:
-    return lp_norm(x, p, lambda x: _window_sums(x, _pooling(x, geometry)))
+    slides = _pooling(x, geometry)
+    return _unless_cropped(lp_norm(x, p, lambda x: _window_sums(x, slides)), slides, geometry)
 
 
 @operator("GlobalAveragePool")
