@@ -21,7 +21,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from refinterp_fuzz.campaign.executors import LocalPool
-from refinterp_fuzz.campaign.loop import Campaign, Goal
+from refinterp_fuzz.campaign.loop import Campaign, Goal, reply_of
 from refinterp_fuzz.campaign.records import Machine, Saved, Series, Tally
 from refinterp_fuzz.campaign.store import open_store
 from refinterp_fuzz.reduce import signature_of
@@ -106,7 +106,7 @@ class WatchedPool(LocalPool):
 
     def submit(self, unit):
         future = super().submit(unit)
-        future.add_done_callback(lambda done: self.replies.put(done.result()))
+        future.add_done_callback(self.replies.put)
         return future
 
 
@@ -130,7 +130,7 @@ class Hunt:
 
     def watch(self, _):
         while not self.pool.replies.empty():
-            reply = self.pool.replies.get()
+            reply = reply_of(self.pool.replies.get())
             self.cpu += reply.cpu  # blame and reductions too, and all of a hit's own batch
             for hit in reply.value.hits if isinstance(reply.value, Tally) and self.cpu <= self.limit else ():
                 if bug := next((bug for bug in self.missing if self.is_shown_by(hit, bug)), None):
