@@ -73,9 +73,8 @@ class Batch:
         groups: dict[tuple[str, ...], dict[int, GeneratedCase]] = {}
         for index, case in cases.items():
             with self._isolated(index, tally):
-                groups.setdefault((*self.series.flags, *tuner.flags(index)), {})[index] = tuner.tiled(
-                    index, case
-                )
+                flags = (*self.series.flags, *tuner.flags(index))
+                groups.setdefault(flags, {})[index] = tuner.tiled(index, case)
         return groups
 
     @contextmanager
