@@ -204,3 +204,11 @@ def test_the_least_integer_divided_by_minus_one_is_undefined(op):
     model = models.parsed(f"main (int32[1] a, int32[1] b) => (int32[1] y) {{ y = {op}(a, b) }}")
     with pytest.raises(UndefinedBehaviorError, match="divided by -1"):
         refinterp.run(models.program_of(model), [np.int32([-(2**31)]), np.int32([-1])])
+
+
+@pytest.mark.parametrize("op", ["Neg", "Abs"])
+def test_the_opposite_of_the_least_integer_is_open(op):
+    program = models.program_of(models.parsed(f"main (int8[2] x) => (int8[2] y) {{ y = {op}(x) }}"))
+    x = [np.int8([-128, -127])]
+    assert not refinterp.compare(program, x, [np.int8([127, 127])]).verdict.failed
+    assert refinterp.compare(program, x, [np.int8([-128, 126])]).verdict.failed

@@ -37,7 +37,11 @@ def _is_negative(x: Tensor) -> Tensor:
 
 
 def _negate(x: Tensor) -> Tensor:
-    return floats.negate(x) if is_float(x) else subtract(number(x.type, 0), x)
+    """That of the least integer overflows. ONNX does not say what comes of it, and IREE saturates."""
+    if is_float(x):
+        return floats.negate(x)
+    least, _ = ints.type_of(x).limits(signed=True)
+    return unspecified(np.asarray(x.data == least), subtract(number(x.type, 0), x))
 
 
 def _absolute(x: Tensor) -> Tensor:
