@@ -82,6 +82,8 @@ def compare(spec: str, seed: int, cases: int) -> bool:
     is_met = theirs / ours >= GOALS.get(spec, 0)
     goal = f"  (goal {GOALS[spec]:g}x) {'ok' if is_met else 'MISSED'}" if spec in GOALS else ""
     print(f"{spec}: {theirs / ours:.1f}x the cases of the loop in a CPU second{goal}")
+    unreduced = (seconds - report["seconds"]["reducing"]) / report["cases"]
+    print(f"  {theirs / unreduced:.1f}x without the time that went to reducing")
     bugs = f"{sum(known)} known bugs, {known.count(False)} new"
     print(f"  campaign: {ours:.3f} s a case, on {report['cases']}; {bugs}")
     for finding in report["findings"]:
