@@ -52,7 +52,7 @@ _NAMED: _Level = {
         enable-edge-reshape-propagation=0|1}""",
     r"tensor\.pad": """
         test-linalg-pad-fusion test-linalg-transform-patterns{test-swap-subtensor-padtensor=1}
-        test-linalg-transform-patterns{test-decompose-pad-tensor=1} iree-codegen-vectorize-tensor-pad
+        test-linalg-transform-patterns{test-decompose-pad-tensor=1}
         iree-dispatch-creation-tensor-pad-to-tensor-insert-slice""",
     r"tensor\.concat": "iree-global-opt-decompose-concat{enable-concat-transposition=0|1}",
     r"linalg\.(un)?pack": """
