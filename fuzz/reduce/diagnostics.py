@@ -13,6 +13,7 @@ _REPORTING = re.compile(
 )
 _PATTERN = re.compile(r"(?:\(anonymous namespace\)::|\w+::)*(\w+)(?:<.*>)?::matchAndRewrite\(")
 _DISPATCHING = re.compile(r"PatternApplicator|(Op\w*)?(Conversion|Rewrite|Fn)Pattern(Base)?")  # MLIR's own
+_ONNX_OP = re.compile(r' %[\w#:]+ = "torch\.operator"\(.*?name = "([\w.]+)".*')  # one op stands for them all
 _REASON = re.compile(r"Assertion .*|(?:LLVM ERROR|UNREACHABLE|\w+Sanitizer).*|(?<=error: ).*|[A-Z_]{7,};.*")
 
 _INCIDENTAL = (
@@ -34,7 +35,7 @@ _INCIDENTAL = (
 
 def normalised(text: str) -> str:
     """`text` without its shapes, types, names, numbers, addresses and paths."""
-    text = text.replace("->", "to")
+    text = _ONNX_OP.sub(r" \1", text).replace("->", "to")
     while (emptied := re.sub(r"<[^<>]*>", "\0", text)) != text:
         text = emptied
     text = re.sub(r"(?<=\w)<.*", "\0", text).replace("\0", "<>")  # a long line is cut inside a bracket

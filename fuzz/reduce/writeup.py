@@ -13,7 +13,7 @@ import numpy as np
 
 from refinterp.backends import Backend, Choice, resolve
 from refinterp.backends.iree.releases import is_release
-from refinterp.backends.offers import Reproducer
+from refinterp.backends.offers import Reproducer, RunsPasses, offers
 from refinterp.blame.result import Blame
 from refinterp.cases.arrays import plain
 from refinterp.cases.folder import fill_case
@@ -64,7 +64,9 @@ def fill_finding(
     fill_case(draft, check.entry, check.inputs, expected=check.expected, actual=check.actual, meta=keys)
     if tools:
         tools.write(draft)
-    (draft / REPORT).write_text("\n\n".join(_sections(reduced, shown, tools)) + "\n", encoding="utf-8")
+    (draft / REPORT).write_text(
+        "\n\n".join(_sections(reduced, shown, backend, tools)) + "\n", encoding="utf-8"
+    )
 
 
 def _anywhere(reduced: Reduced, backend: Backend) -> tuple[Check, Reproducer | None]:
@@ -78,7 +80,7 @@ def _anywhere(reduced: Reduced, backend: Backend) -> tuple[Check, Reproducer | N
     return check, tools
 
 
-def _sections(reduced: Reduced, check: Check, tools: Reproducer | None) -> Iterator[str]:
+def _sections(reduced: Reduced, check: Check, backend: Backend, tools: Reproducer | None) -> Iterator[str]:
     spec = check.backend.partition("@")[0] if _is_build(check.backend) else check.backend
     yield f"# {check.verdict.capitalize()} on {_inline(spec)}: {_inline(reduced.signature.cause)}"
     yield "## Program"
@@ -89,6 +91,9 @@ def _sections(reduced: Reduced, check: Check, tools: Reproducer | None) -> Itera
         build = f"{spec}@./build" if spec != check.backend else spec
         yield f"In this case folder{', with the tools in `./build`' * (build != spec)}:"
         yield _fenced("sh", shlex.join(["refinterp", "check", ".", "--backend", build, *flags]))
+        if offers(backend, RunsPasses) and check.outcome and check.outcome.commands:
+            tool, *words = shlex.split(check.outcome.commands[0])
+            yield f"That runs {_inline(shlex.join([Path(tool).name, *words]))}."
     else:
         if tools.source.split() == reduced.text.split():
             yield "Save the program as `module.mlir`."
@@ -115,7 +120,7 @@ def _sections(reduced: Reduced, check: Check, tools: Reproducer | None) -> Itera
     if reduced.blame is not None and (reduced.blame.pass_ or reduced.blame.last_checked):
         yield from _blame_sections(reduced.blame)
     yield "## Versions"
-    yield "\n".join(f"- {line}" for line in _versions(check, tools))
+    yield "\n".join(f"- {line}" for line in _versions(check, backend, tools))
 
 
 def _blame_sections(blame: Blame) -> Iterator[str]:
@@ -147,9 +152,9 @@ def _shown(array: Array) -> str:
     return np.array2string(plain(array), threshold=_MOST_LISTED, max_line_width=110, floatmode="unique")
 
 
-def _versions(check: Check, tools: Reproducer | None) -> Iterator[str]:
-    if tools:
-        yield tools.tools
+def _versions(check: Check, backend: Backend, tools: Reproducer | None) -> Iterator[str]:
+    if compiler := tools.tools if tools else getattr(backend, "version", ""):
+        yield compiler
     yield ", ".join([f"{platform.system()} {platform.machine()}", *_processor()])
     ours = f"refinterp {version('refinterp')}"
     if check.entry.imported:

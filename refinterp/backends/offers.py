@@ -1,9 +1,10 @@
 """What a backend may offer beyond `execute`. Each command asks for what it needs, and never for a class.
 
 These plain attributes are optional too: `claims`, what it lacks by design; `device` and `presets`, which
-`refinterp backends` shows; `self_test()`, which that command runs if it takes no MLIR; `needs_a_driver`,
-which has a campaign try it first; `second_driver`, a backend that runs the same code on another driver; and
-`takes_onnx` or `takes_stablehlo`, with which `locate` can judge such a model node by node, or op by op.
+`refinterp backends` shows; `self_test()`, which that command runs if it takes no MLIR; `version`, for a
+report; `needs_a_driver`, which has a campaign try it first; `second_driver`, a backend that runs the same
+code on another driver; and `takes_onnx` or `takes_stablehlo`, with which `locate` can judge such a model node
+by node, or op by op.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence

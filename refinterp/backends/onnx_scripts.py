@@ -62,6 +62,12 @@ class OnnxScript:
     doubt: str = ""  # why wrong outputs would prove nothing against the compiler
     takes_onnx = True
 
+    @property
+    def version(self) -> str:
+        ask = f"print(__import__('{self.imports[0].partition('.')[0]}').__version__)"
+        said = run([self.python, "-P", "-c", ask], self.limits, env=dict(self.environment))
+        return f"{self.tool} {said.output.split()[-1]}" if said.ok else self.tool
+
     def execute(self, jobs: Sequence[Job]) -> list[list[Outcome]]:
         return [
             [refusal] * len(job.calls) if (refusal := self._refusal(job.entry)) else self._run(job)

@@ -68,6 +68,10 @@ class PassesBackend:
         return self.whole.accuracy
 
     @property
+    def version(self) -> str:
+        return self.whole.compiler.toolchain.version
+
+    @property
     def claims(self) -> Claims:
         return self.whole.claims
 

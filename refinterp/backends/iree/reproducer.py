@@ -168,8 +168,6 @@ def reproducer(
     if not steps.compiler_fails:
         judged = steps.judging(literals=False)
         commands += [backend.runner.shell_line(judged.flags), *judged.afterwards]
-    # A build that does not state its release is taken for the newest, which it may not be.
-    build_of = "" if toolchain.is_published else "A local build, treated as "
     ran = "only compiled" if backend.device == NO_DEVICE else f"run on {backend.device}"
     return Reproducer(
         source,
@@ -177,7 +175,7 @@ def reproducer(
         commands=tuple(commands),
         portable=steps.lines(literals=False),
         pasteable=steps.lines(literals=True),
-        tools=f"{build_of}IREE `{toolchain.release}`, {ran}",
+        tools=f"{toolchain.version}, {ran}",
         folders=(toolchain.compiler.parent, toolchain.runner.parent),
         stand_ins=_stand_ins(backend.compiler),
     )

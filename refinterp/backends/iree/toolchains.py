@@ -38,6 +38,11 @@ class Toolchain:
                 return package.parent.parent
         return None
 
+    @property
+    def version(self) -> str:
+        """A build that does not state its release is taken for the newest, which it may not be."""
+        return f"{'' if self.is_published else 'A local build, treated as '}IREE `{self.release}`"
+
     @cached_property
     def options(self) -> frozenset[str]:
         """The compiler's flags, each as `--name`. A build that will not say is taken to have today's."""

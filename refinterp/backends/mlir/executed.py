@@ -49,6 +49,10 @@ class MlirBackend:
     )
 
     @property
+    def version(self) -> str:
+        return self.tool.version
+
+    @property
     def device(self) -> str:
         return f"this CPU, through {self.runner}"
 

@@ -51,6 +51,10 @@ class OptBackend:
         return accuracy_under("cpu", self.flags)
 
     @property
+    def version(self) -> str:
+        return self.tool.version
+
+    @property
     def device(self) -> str:
         return f"the passes of {self.tool.path.name}, whose output is interpreted"
 

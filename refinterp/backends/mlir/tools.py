@@ -82,6 +82,12 @@ class OptTool:
     limits: Limits
     release: str | None = None  # the IREE release whose spellings it reads, if that is known
 
+    @property
+    def version(self) -> str:
+        stated = re.search(r"LLVM version \S+", run([self.path, "--version"], self.limits).output)
+        source = f"IREE {self.release}" if self.release else stated[0] if stated else "a local build"
+        return f"{self.path.name} of {source}"
+
     def rewrite(
         self, text: str, flags: Sequence[str], files: Sequence[tuple[str, str]] = ()
     ) -> str | Outcome:

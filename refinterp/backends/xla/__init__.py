@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib import metadata
 from importlib.util import find_spec
 
 import numpy as np
@@ -67,6 +68,10 @@ def _in_process(choice: Choice) -> XlaBackend:
 
 class _Xla(Isolated):
     takes_stablehlo = True
+
+    @property
+    def version(self) -> str:
+        return f"XLA of jaxlib {metadata.version('jaxlib')}"
 
     def self_test(self) -> Outcome:
         call = Call((np.arange(1, 5, dtype=np.float32),), ((4,),))

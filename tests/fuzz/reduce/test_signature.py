@@ -128,3 +128,12 @@ def test_a_race_is_another_cause_than_a_plain_wrong_result():
     race = signature("shared-memory race: threads 0 and 1")
     assert race.cause.startswith("shared-memory race: ")
     assert not signature("").explains(race)
+
+
+def test_two_onnx_ops_that_an_importer_lacks_are_two_causes():
+    said = (
+        "<unknown>:0: error: loc(\"n{0}\"): failed to legalize operation 'torch.operator' that was explicitly "
+        'marked illegal: %{0} = "torch.operator"(%arg0) <{{name = "onnx.{1}"}}> : (!torch.vtensor<[{0}],f32>)'
+    )
+    first, second, third = (reason(said.format(*pair)) for pair in ((1, "Det"), (7, "Det"), (1, "Unique")))
+    assert first == second != third
