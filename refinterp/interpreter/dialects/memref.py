@@ -34,13 +34,18 @@ forwards("memref.memory_space_cast")
 defines("memref.dim", kind=Kind.LANES, differing=TAKES)(dim)
 
 
-@defines("memref.cast", kind=Kind.LANES, differing=TAKES)
-def cast(op: Operation, buffer: Buffer) -> Buffer:
-    """A cast asserts what its type says. A type with no layout says that the elements lie side by side."""
+@defines("memref.cast", kind=Kind.LANES, frame=True, differing=TAKES)
+def cast(frame: Frame, op: Operation, buffer: Buffer) -> Buffer:
+    """A type with no layout tells a caller that the elements lie side by side.
+
+    Within a function it binds nobody: IREE casts so for a microkernel, and then passes the true strides.
+    """
     type_ = result_type(op)
     if type_.ranked and not re.search("strided|affine_map", type_.encoding or "") and 0 not in buffer.shape:
         steps = zip(buffer.shape, buffer.strides, row_major(buffer.shape), strict=True)
-        if any(size > 1 and stride != dense for size, stride, dense in steps):
+        if any(size > 1 and stride != dense for size, stride, dense in steps) and any(
+            one.name == "func.return" and op.results[0] in one.operands for one in frame.scopes[0].walk()
+        ):
             current().undefined(f"a view with the strides {list(buffer.strides)} is cast to a contiguous one")
     return buffer
 
