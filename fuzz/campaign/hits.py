@@ -19,7 +19,7 @@ from ..reduce.clock import cpu_seconds
 from ..reduce.guilt import blame_for_signature
 from ..reduce.signature import needs_blame
 from ..reduce.writeup import fill_finding
-from .faults import FatalError, require_space
+from .faults import FatalError, fault_of, require_space
 from .records import Evidence, Hit, Known, Machine, Saved
 
 _MAP_SIDE = 64
@@ -59,10 +59,15 @@ class Examiner:
         require_space(check.outcome.message if check.outcome else "")
         case = Saved.of(check, flags)
         lines = check.entry.text.count("\n")
+        unblamed = Hit(index, replace(signature_of(check), blamed=False), lines, case)
         if self._blaming > _BLAME_SECONDS and needs_blame(check):
-            return Hit(index, replace(signature_of(check), blamed=False), lines, case)
+            return unblamed
         started = cpu_seconds()
-        blame = blame_for_signature(check, backend_of(check.backend, flags, self.machine))
+        try:
+            blame = blame_for_signature(check, backend_of(check.backend, flags, self.machine))
+        except Exception as error:  # the hit is stored all the same, and the fault is counted on its next try
+            fault_of(error, "in blame")
+            return unblamed
         self._blaming += cpu_seconds() - started
         found = Reduced(check, flags, settled=False, finished=False, candidates=0, blame=blame)
         hit = Hit(index, found.signature, lines, case)

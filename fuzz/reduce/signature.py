@@ -70,7 +70,8 @@ class Signature:
             return self.ops is None
         if self.pattern or not (self.minimal and other.minimal):
             return self.ops <= other.ops
-        if self.pass_:  # many ops show one bug of a pass, but a great many bugs need a loop that reduces
+        # Many ops show one bug of a pass, but a great many bugs need a loop that reduces.
+        if self.pass_ or self.diagnostic == _LEFT_BEHIND:
             return self.ops == other.ops or bool(self.ops & other.ops - {REDUCTION})
         fewer, more = sorted((ops - set(NARROW.values()) for ops in (self.ops, other.ops)), key=len)
         return fewer == more or (bool(fewer - {REDUCTION}) and fewer <= more)

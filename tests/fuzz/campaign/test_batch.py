@@ -1,5 +1,5 @@
 import pytest
-from refinterp_fuzz.campaign import batch
+from refinterp_fuzz.campaign import batch, hits
 from refinterp_fuzz.campaign.faults import FatalError
 from refinterp_fuzz.campaign.records import Machine, Series
 from refinterp_fuzz.generate import Options
@@ -8,7 +8,7 @@ from refinterp_fuzz.generate.tuning import Tuner
 from refinterp.backends import resolve
 from refinterp.checking import check_all
 from tests.backends.mlir.passes import faulty_build
-from tests.fuzz.toolchains import wrapped
+from tests.fuzz.toolchains import corrupting, wrapped
 
 SMALL = Options(only=("slice", "i32", "function"))
 
@@ -24,6 +24,12 @@ def test_an_error_of_our_own_costs_one_case_and_is_no_hit(monkeypatch):
     assert [fault.summary for fault in tally.faults] == ["ZeroDivisionError: division by zero"]
     assert "case 1" in tally.faults[0].details
     assert not tally.hits
+
+
+def test_an_error_in_blame_loses_no_hit(tmp_path, monkeypatch):
+    monkeypatch.setattr(hits, "blame_for_signature", lambda *_: 1 / 0)
+    [hit] = batch.Batch(Series(0, (corrupting(tmp_path),), options=SMALL), Machine(), range(1)).run().hits
+    assert (hit.signature.verdict, hit.signature.blamed) == ("mismatch", False)
 
 
 def test_a_block_is_compiled_with_drawn_flags_which_its_hits_keep(tmp_path):
