@@ -23,6 +23,8 @@ _VAGUE = re.compile(
 _LEFT_BEHIND = "LLVM Translation failed for operation: builtin.unrealized_conversion_cast"
 # Poison is no symptom of its own: whether an element that was skipped holds any depends on the program.
 _UNDEFINED = re.compile(r"its output is judged \w+: (undefined behaviour)")
+_MODEL_OPS = ("onnx.", "stablehlo.", "chlo.")
+_APART = ("xla", "onnxruntime", "tvm", "cmd")  # the other backends share the passes of MLIR
 _Owner = TypeVar("_Owner")
 _OP = re.compile(r"\b[a-z]\w*(?:\.\w+)+")
 
@@ -64,17 +66,20 @@ class Signature:
         """Whether `other` is this bug. Unless that one is final, it only has all that this bug needs."""
         if self.site != other.site or not self.blamed:
             return False
-        if self.local and _generator(self.backend) != _generator(other.backend):
+        owner = _generator if self.local else _compiler
+        if owner(self.backend) != owner(other.backend):
             return False
         if self.ops is None or other.ops is None:
             return self.ops is None
-        if self.pattern or not (self.minimal and other.minimal):
+        if self.pattern:
             return self.ops <= other.ops
-        # Many ops show one bug of a pass, but a great many bugs need a loop that reduces.
+        if not (self.minimal and other.minimal):
+            # Blame would have found a node that is wrong by itself, and made the signature minimal.
+            is_a_node = self.minimal and len(self.ops) == 1 and min(self.ops).startswith(_MODEL_OPS)
+            return self.ops <= other.ops and not is_a_node
         if self.pass_ or self.diagnostic == _LEFT_BEHIND:
-            return self.ops == other.ops or bool(self.ops & other.ops - {REDUCTION})
-        fewer, more = sorted((ops - set(NARROW.values()) for ops in (self.ops, other.ops)), key=len)
-        return fewer == more or (bool(fewer - {REDUCTION}) and fewer <= more)
+            return _are_akin(self.ops, other.ops)
+        return self.ops ^ other.ops <= set(NARROW.values())
 
     def to_json(self) -> dict[str, Any]:
         """Without the keys that have their defaults."""
@@ -105,6 +110,18 @@ def likeliest(causes: Iterable[tuple[_Owner, Signature]], hit: Signature) -> _Ow
         (owner, len(ops.intersection(cause.ops or ()))) for owner, cause in causes if cause.explains(hit)
     ]
     return max(fitting, key=lambda pair: pair[1])[0] if fitting else None
+
+
+def _are_akin(one: frozenset[str], other: frozenset[str]) -> bool:
+    """Many ops can show one bug of a pass. That both programs have a loop that reduces says nothing."""
+    fewer, more = sorted((one - {REDUCTION}, other - {REDUCTION}), key=len)
+    shared = fewer & more
+    return one == other or (bool(shared) and (shared == fewer or 2 * len(shared) >= len(more)))
+
+
+def _compiler(spec: str) -> str:
+    name = Choice.parse(spec).name
+    return name if name in _APART else ""
 
 
 def _generator(spec: str) -> str:
