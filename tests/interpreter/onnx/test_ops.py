@@ -52,13 +52,14 @@ def test_an_op_agrees_with_another_implementation(op, operands, options):
 @pytest.mark.parametrize(
     ("op", "rows", "expected"),
     [
+        ("ReduceL2", [[300, 400]], lambda x: 500),
         ("Softplus", [[1000, -1000], [12, 1]], lambda x: np.logaddexp(x, 0)),
         ("ReduceLogSumExp", [[1000, 1000], [1000, 999]], lambda x: np.logaddexp.reduce(x, None)),
         ("ReduceLogSumExp", [[-1000, -1001]], lambda x: np.logaddexp.reduce(x, None)),
         ("ReduceLogSumExp", [[-np.inf, -np.inf]], lambda x: -np.inf),
     ],
 )
-def test_an_exponential_on_the_way_does_not_overflow(op, rows, expected, dtype):
+def test_a_value_on_the_way_does_not_overflow(op, rows, expected, dtype):
     model, inputs = models.one_node(op, [np.array(rows, dtype)])
     right = np.array(expected(np.array(rows, float)), dtype, ndmin=2)
     program = models.program_of(models.with_output_types(model, [right]))
@@ -212,3 +213,13 @@ def test_the_opposite_of_the_least_integer_is_open(op):
     x = [np.int8([-128, -127])]
     assert not refinterp.compare(program, x, [np.int8([127, 127])]).verdict.failed
     assert refinterp.compare(program, x, [np.int8([-128, 126])]).verdict.failed
+
+
+@pytest.mark.parametrize("shape", [(4,), (3, 1), (2, 1, 1), ()])
+def test_the_scale_and_bias_of_a_layer_norm_broadcast(shape):
+    rng = np.random.default_rng(0)
+    x, scale, bias = (np.asarray(rng.normal(size=one), np.float32) for one in ((2, 3, 4), shape, shape))
+    model, inputs = models.one_node("LayerNormalization", [x, scale, bias], axis=1)
+    centred = x - x.mean((1, 2), keepdims=True)
+    right = centred / np.sqrt(centred.var((1, 2), keepdims=True) + 1e-5) * scale + bias
+    np.testing.assert_allclose(refinterp.run(models.program_of(model), inputs)[0], right, atol=1e-5)

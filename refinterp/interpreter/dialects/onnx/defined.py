@@ -9,7 +9,15 @@ from refinterp.errors import InputError
 from refinterp.interpreter import floats, functions
 from refinterp.interpreter.admission import admit
 from refinterp.interpreter.context import current
-from refinterp.interpreter.dialects.onnx.arithmetic import add, divide, less, multiply, or_else, subtract
+from refinterp.interpreter.dialects.onnx.arithmetic import (
+    add,
+    divide,
+    in_float32,
+    less,
+    multiply,
+    or_else,
+    subtract,
+)
 from refinterp.interpreter.dialects.onnx.layout import flatten
 from refinterp.interpreter.dialects.onnx.operators import Given, axes_in, axis_in, node, operator
 from refinterp.interpreter.evaluator import Frame
@@ -37,7 +45,6 @@ DEFINED = {
     "HammingWindow": f"{_WINDOW} alpha beta",
     "HannWindow": _WINDOW,
     "HardSigmoid": "alpha beta",
-    "LayerNormalization": "axis epsilon stash_type",
     "LinearAttention": "chunk_size kv_num_heads q_num_heads scale update_rule v_num_heads",
     "LogCumSumExp": "axis",
     "MeanVarianceNormalization": "axes epsilon",
@@ -53,7 +60,7 @@ DEFINED = {
     **dict.fromkeys(("Elu", "LeakyRelu", "SwiGLU", "Swish"), "alpha"),
     **dict.fromkeys(("DynamicQuantizeLinear", "GreaterOrEqual", "LessOrEqual", "HardSwish", "Mish"), ""),
     **dict.fromkeys(("PRelu", "Relu", "Softsign", "Call"), ""),
-    **{f"Reduce{name}": _REDUCES for name in ("L1", "L2", "LogSum", "SumSquare")},
+    **{f"Reduce{name}": _REDUCES for name in ("L1", "LogSum", "SumSquare")},
 }
 
 
@@ -141,3 +148,24 @@ def thresholded_relu(frame: Frame, x: Tensor, **attributes: Any) -> Tensor:
     """The sign of its zero is as free as a product's, since a compiler may multiply by a mask."""
     y: Tensor = by_definition(frame, x)[0]
     return or_else(y, lambda: multiply(y, number(y.type, 1)))
+
+
+@operator("ReduceL2", reads=_REDUCES)
+def reduce_l2(frame: Frame, x: Tensor, *axes: Any, **attributes: Any) -> Tensor:
+    """Where the definition's squares overflow in 16 bits, the value is the true one."""
+    y: Tensor = by_definition(frame, x, *axes)[0]
+    if not is_float(x) or not np.isinf(y.data).any():
+        return y
+    return or_else(in_float32(lambda terms: by_definition(frame, terms, *axes)[0], x), lambda: y)
+
+
+@operator("LayerNormalization", reads="axis epsilon stash_type")
+def layer_norm(frame: Frame, x: Tensor, scale: Tensor, *bias: Any, axis: int, **attributes: Any) -> list[Any]:
+    """Its text lets the scale and the bias broadcast. Its definition flattens them, and so does not."""
+    row = x.shape[axis_in(len(x.shape), axis) :]
+    if all(given is None or given.shape == row for given in (scale, *bias)):
+        return by_definition(frame, x, scale, *bias)
+    one, zero = (number(x.type, value).broadcast_to(row) for value in (1, 0))
+    y, *others = by_definition(frame, x, one, *(given and zero for given in bias))
+    y = multiply(y, scale)
+    return [add(y, bias[0]) if bias and bias[0] is not None else y, *others]
