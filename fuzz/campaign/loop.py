@@ -162,9 +162,7 @@ class Campaign:
         source: Numbered | Saved
         if isinstance(subject, Queued):
             series = store.series(subject.series)
-            source = store.case(subject) or Numbered(
-                series, subject.index, subject.signature.backend, subject.lines
-            )
+            source = store.case(subject) or Numbered(series, subject.index, subject.signature.backend)
             meta = {"seed": series.seed, "index": subject.index}
         else:
             if subject.stage is not Stage.REDUCED:  # or else it is only blamed, and nothing is written

@@ -90,7 +90,7 @@ class Snapshot:
     totals: dict[Total, float]
     findings: list[Finding]  # the worst verdict first
     waiting: int  # hits that no finding accounts for yet
-    stale: list[dict[str, Any]]  # hits of format 1 whose programs today's generator does not make
+    stale: list[dict[str, Any]]  # hits of format 1 that did not fail when they were made again
     verdicts: dict[str, Counter[Verdict]]  # by backend
     coverage: list[tuple[str, str, str, Verdict, int]]  # backend, family, type, verdict, cases
     pipelines: list[tuple[str, str, int]]  # backend, name, cases

@@ -43,22 +43,20 @@ class ProbeUnit:
 
 @dataclass(frozen=True)
 class Numbered:
-    """A hit of format 1, which stored only its number in its series, and the length of its program."""
+    """A hit of format 1, which stored only its number in its series."""
 
     series: Series
     index: int
     spec: str
-    lines: int
 
     @property
     def flags(self) -> tuple[str, ...]:
         return self.series.flags
 
-    def open(self, settings: Settings) -> Request | None:
-        """`None` if today's generator is seen to make another program of that number."""
+    def open(self, settings: Settings) -> Request:
         options = replace(self.series.options.read_by(self.spec), settings=settings)
         case = draw_case(Draw.seeded(self.series.seed, self.index), options)  # every case was broad then
-        return Request(case.entry, case.input_sets) if case.text.count("\n") == self.lines else None
+        return Request(case.entry, case.input_sets)
 
 
 @dataclass(frozen=True)
@@ -135,8 +133,7 @@ def _reduced(
     budget_s: float,
     wall_s: float,
 ) -> Reduced | None:
-    if (request := source.open(machine.settings)) is None:
-        return None
+    request = source.open(machine.settings)
     try:
         return reduce_case(
             request.entry,

@@ -100,7 +100,7 @@ def _remarks(snapshot: Snapshot) -> Iterator[str]:
         yield f"{counted(snapshot.waiting, 'hit')} waiting to be confirmed or reduced"
     if snapshot.stale:
         yield (
-            f"{counted(len(snapshot.stale), 'hit')} of 0.1.0 could not be made again from their seeds; "
+            f"{counted(len(snapshot.stale), 'hit')} of 0.1.0 did not fail when made again from their seeds; "
             "`status --json` lists them, and that release's `generate` writes their programs"
         )
     if unconfirmed := int(snapshot.totals[Total.UNCONFIRMED]):

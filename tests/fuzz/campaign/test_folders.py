@@ -54,7 +54,7 @@ def test_the_hits_that_the_first_release_left_queued_are_examined_or_listed():
     unpack("version1-queued.tar.xz")
     [before] = report("status", NIGHT)["findings"]
     assert (before["stage"], before["count"], before["presumed"]) == ("unsorted", 3, 2)
-    execute("UPDATE hits SET lines = 1 WHERE id = (SELECT min(id) FROM hits)")  # no generator makes that
+    execute("UPDATE hits SET case_index = 0 WHERE id = (SELECT min(id) FROM hits)")  # one that passes
     series = ["--backend", "vmvx", "--seed", 2, "--only", "generic,i8"]
     after = report("fuzz", NIGHT, *series, "--cases", 9, "--workers", 1, status=1)
     assert (after["cases"], len(after["series"]), after["unconfirmed"], after["faults"]) == (9, 1, 0, [])
@@ -68,7 +68,7 @@ def test_the_hits_that_the_first_release_left_queued_are_examined_or_listed():
     assert {(one["seed"], *one["only"], one["verdict"]) for one in after["stale"]} == {
         (2, "generic", "i8", "mismatch")
     }
-    assert "could not be made again" in refinterp("status", NIGHT).stdout
+    assert "did not fail when made again" in refinterp("status", NIGHT).stdout
 
 
 def test_a_finding_of_the_first_release_is_blamed_and_still_known():
