@@ -10,6 +10,9 @@ from refinterp.verdict import Verdict
 
 from .signature import needs_blame
 
+# CPU seconds. If haste names a pass that no cause has, the case is reduced, and then blamed at leisure.
+_PATIENCE = 1.0
+
 
 def blame_of(check: Check, backend: Backend) -> Blame | None:
     """A timeout is left alone: to look into one means to wait it out twice more."""
@@ -24,7 +27,7 @@ def blame_for_signature(check: Check, backend: Backend) -> Blame | None:
         return None
     if check.verdict is Verdict.COMPILE_ERROR:
         return blame_check(check, backend, depth=Depth.NAME, nodes=False)
-    return blame_of(check, backend)
+    return blame_check(check, backend, depth=Depth.REPLAY, patience=_PATIENCE)
 
 
 def _can_tell(backend: Backend) -> bool:

@@ -152,6 +152,8 @@ def needs_blame(check: Check) -> bool:
     """Whether its cause lies in a pass that the failure does not name."""
     if check.verdict in (Verdict.INACCURATE, Verdict.TIMEOUT):
         return False
+    if check.verdict is Verdict.COMPILE_ERROR and _generator(check.backend) == "opt":
+        return True  # any of a hundred passes may leave IR that the verifier refuses in these words
     return check.verdict.wrong or _died_running(check) or bool(_VAGUE.search(_said(check)))
 
 

@@ -15,7 +15,7 @@ from refinterp.blame.snapshots import SNAPSHOT, Judge, Reading
 from refinterp.blame.steps import Step
 from refinterp.ir.outline import Outline
 
-_PATIENCE = 10.0  # CPU seconds for walking back one snapshot at a time
+PATIENCE = 10.0  # CPU seconds for walking back one snapshot at a time
 _ADAPTOR = "iree-op-pipeline-adaptor"  # it only runs other passes
 _SNAPSHOT_LINE = re.compile(rf"\b{SNAPSHOT}:(\d+)")
 
@@ -41,9 +41,9 @@ class Found:
         return self.route[self.turn.right + 1 : None if self.turn.wrong is None else self.turn.wrong + 1]
 
 
-def search(routes: Routes, judge: Judge, *, every: bool = False) -> Found:
+def search(routes: Routes, judge: Judge, *, every: bool = False, patience: float = PATIENCE) -> Found:
     """The first route that ends wrong; or else one that could not be judged to its end; or else the last."""
-    deadline = time.process_time() + _PATIENCE
+    deadline = time.process_time() + patience
     found = []
     for branch in routes.branches:
         route = (*routes.shared, *branch)

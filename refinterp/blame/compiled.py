@@ -7,6 +7,7 @@ from enum import IntEnum
 from refinterp.backends.base import Backend, Job, Outcome
 from refinterp.backends.claims import claims_of
 from refinterp.backends.offers import Ending, LimitsLlvm, Recording, ShowsPasses, offers
+from refinterp.blame.answers import PATIENCE
 from refinterp.blame.failures import stopped
 from refinterp.blame.inquiry import Inquiry
 from refinterp.blame.llvm import narrowed
@@ -52,6 +53,7 @@ def blame_check(
     every: bool = False,
     depth: Depth = Depth.LLVM,
     nodes: bool = True,
+    patience: float = PATIENCE,
 ) -> Blame:
     """Code that was only compiled gets a verdict from its IR, on the inputs of `plan`.
 
@@ -62,7 +64,7 @@ def blame_check(
         return blame
     if not offers(backend, ShowsPasses):
         return at_a_node(blame, check, backend) if nodes and shows_nodes(backend) else blame
-    blame = _at_a_pass(blame, check, check.outcome, backend, plan, every, depth)
+    blame = _at_a_pass(blame, check, check.outcome, backend, plan, every, depth, patience)
     return at_the_importer(blame, backend) if nodes else blame
 
 
@@ -74,6 +76,7 @@ def _at_a_pass(
     plan: Plan | None,
     every: bool,
     depth: Depth,
+    patience: float,
 ) -> Blame:
     unexecuted = check.verdict is Verdict.COMPILED and plan is not None
     references = plan.runnable if plan and unexecuted else (check.reference,)
@@ -87,7 +90,7 @@ def _at_a_pass(
     if recording.ending is Ending.STOPPED:
         return stopped(blame, history, outcome.message, tool)
     programs = dict(zip(references, recording.programs, strict=True))
-    inquiry = Inquiry(history, programs, backend.spec, claims_of(backend), tool, every)
+    inquiry = Inquiry(history, programs, backend.spec, claims_of(backend), tool, every, patience)
     if plan and unexecuted:
         return inquiry.without_a_run(plan, blame, is_whole=recording.ending is Ending.WHOLE)
     blame = inquiry.after_a_run(check, blame)

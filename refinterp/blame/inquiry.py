@@ -7,7 +7,7 @@ from functools import cached_property
 from refinterp.backends.base import Outcome, Rewritten
 from refinterp.backends.claims import Claims
 from refinterp.backends.offers import PassTool
-from refinterp.blame.answers import Found, explained, search
+from refinterp.blame.answers import PATIENCE, Found, explained, search
 from refinterp.blame.result import Blame
 from refinterp.blame.routes import Routes, routes_of
 from refinterp.blame.snapshots import Judge
@@ -27,6 +27,7 @@ class Inquiry:
     claims: Claims
     tool: PassTool | None
     every: bool
+    patience: float = PATIENCE
 
     @cached_property
     def routes(self) -> Routes:
@@ -34,11 +35,16 @@ class Inquiry:
 
     def after_a_run(self, check: Check, blame: Blame) -> Blame:
         judge = self._judge(check.reference, minds_math=check.verdict is Verdict.INACCURATE)
-        found = search(self.routes, judge, every=self.every)
+        found = search(self.routes, judge, every=self.every, patience=self.patience)
         blame = self._counted(blame, found, judge)
         if check.verdict.failed and found.first_wrong is None and not found.unchecked:
             # SPIR-V and the VM's code are read only now, when a real run has shown that something is wrong.
-            further = search(routes_of(self.history.changes, converted=True), judge, every=self.every)
+            further = search(
+                routes_of(self.history.changes, converted=True),
+                judge,
+                every=self.every,
+                patience=self.patience,
+            )
             if further.first_wrong or not further.unchecked:
                 found = further
                 blame = replace(blame, last_checked=found.last_right.name if found.last_right else None)
