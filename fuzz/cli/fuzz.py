@@ -54,7 +54,7 @@ from .status import show
     metavar="DIR",
     help="A campaign, or a tree of case folders, whose findings do not count towards the exit status.",
 )
-@click.option("--baseline", metavar="TOOLCHAIN", help="A failure that it has too does not fail the run.")
+@shared.baseline_option
 @shared.device_option
 @shared.timeout_option
 @shared.max_memory_option
@@ -87,9 +87,6 @@ def command(
         raise InputError("give --workers or --scheduler, not both: a cluster has its own workers")
     options = Options(only=only, corpus=read_corpus(corpus, shared.note))
     series = Series(seed, tuple(dict.fromkeys(specs or [DEFAULT_BACKEND])), flags, options)
-    baseline = baseline and baseline.removeprefix("@")
-    if baseline == "":
-        raise InputError("--baseline needs a toolchain: a release, or a folder")
     machine = Machine(device, timeout, shared.limited_settings(max_memory, max_steps), baseline)
     known, unsigned = read_known(known_paths, series)
     require_room_for_page(folder)

@@ -90,6 +90,12 @@ backends_option = click.option(
 flags_option = click.option(
     "--compile-flag", "flags", multiple=True, metavar="FLAG", help="Pass FLAG to the compiler. Repeatable."
 )
+baseline_option = click.option(
+    "--baseline",
+    metavar="TOOLCHAIN",
+    callback=lambda context, parameter, text: _toolchain(text),
+    help="A failure that it has too does not fail the run.",
+)
 device_option = click.option(
     "--device", metavar="DEVICE", help="Which device to run on, where there are several."
 )
@@ -109,6 +115,13 @@ def limited_settings(max_memory: int | None, max_steps: int | None) -> Settings:
     return Settings(
         max_memory=memory, max_steps=max_steps or Settings.max_steps, ceiling=Ceiling.above_now(memory)
     )
+
+
+def _toolchain(text: str | None) -> str | None:
+    """An empty one is what a CI job gives for a variable that is not set."""
+    if text in ("", "@"):
+        raise click.BadParameter("it needs a toolchain: a release, or a folder")
+    return text and text.removeprefix("@")
 
 
 def note(message: str) -> None:

@@ -49,10 +49,24 @@ def test_a_wrong_result_is_new_where_the_baseline_did_not_compile(tree):
     assert (check["known"], check["baseline"]) == (False, "compile-error")
 
 
-def test_a_baseline_that_is_missing_is_an_error(tree):
+@pytest.mark.parametrize("words", [("--baseline", "./nowhere"), ("--backend", "@./nowhere")])
+def test_a_toolchain_that_is_missing_is_refused_once_and_before_any_work(words):
+    for name in "ab":
+        strangers_case(f"tree/{name}", backend="vmvx")
+    result = refinterp("check", "tree", *words, status=2)
+    assert (result.stdout, result.stderr.count(f"{words[0]}: unknown toolchain './nowhere'")) == ("", 1)
+
+
+@pytest.mark.parametrize("command", ["check", "fuzz"])
+@pytest.mark.parametrize("empty", ["", "@"])
+def test_an_empty_baseline_is_refused(tree, command, empty):
+    assert "needs a toolchain" in refinterp(command, "tree", "--baseline", empty, status=2).stderr
+
+
+def test_a_baseline_that_holds_no_tools_is_an_error(tree):
     new = build("new", OLD_BUG)
-    result = refinterp("check", "tree/addi", "--backend", f"@{new}", "--baseline", "./nowhere", status=2)
-    assert "nowhere" in result.stderr
+    result = refinterp("check", "tree/addi", "--backend", f"@{new}", "--baseline", "./tree", status=2)
+    assert "--baseline: " in result.stderr
 
 
 def test_junit_replaces_no_file_of_the_users(tree):

@@ -42,7 +42,7 @@ from refinterp.oracle.plot import claim_plot, save_plot
     metavar="DIR",
     help="Also write what another machine needs to run the case.",
 )
-@click.option("--baseline", metavar="TOOLCHAIN", help="A failure that it has too does not fail the run.")
+@options.baseline_option
 @click.option("--junit", type=options.PATH, metavar="FILE", help="Also write the checks as JUnit XML.")
 @click.option("--time", "seconds", type=Duration(), help="Start no more cases after so long, such as 20m.")
 @click.option(
@@ -58,9 +58,7 @@ def command(paths: tuple[Path, ...], seconds: float | None, workers: int | None,
     Without inputs, valid ones are made from the seed. The backend is the case's own, or else llvm-cpu.
     """
     arguments, tally = Arguments(**rest), Tally()
-    for spec in arguments.specs:  # a mistake here would otherwise be reported once a file
-        if not spec.startswith("@"):
-            arguments.backend(spec, arguments.flags)
+    arguments.require_backends()
     cases = find_cases(paths, on_error=tally.refuse)
     if arguments.plot:
         with options.claiming("--plot"):

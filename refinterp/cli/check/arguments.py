@@ -1,9 +1,11 @@
 """The options of `check`, and the backends that they give each case."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from refinterp.backends import Backend, Choice, Limits, resolve
+from refinterp.backends.iree.releases import is_release
 from refinterp.backends.iree.toolchains import find_toolchain
 from refinterp.backends.registry import is_irees
 from refinterp.cases.folder import Case
@@ -45,6 +47,17 @@ class Arguments:
     def backend(self, spec: str, flags: tuple[str, ...]) -> Backend:
         return resolve(spec, flags=flags, device=self.device, limits=Limits.of(self.timeout))
 
+    def require_backends(self) -> None:
+        """Else a mistake would be reported once a file, or only on the day that something fails."""
+        for spec in self.specs:
+            if spec.startswith("@") and spec != "@":
+                _require_toolchain(spec[1:], "--backend")
+            else:
+                self.backend(spec, self.flags)
+        names = [Choice.parse(spec).name for spec in self.specs if not spec.startswith("@")]
+        if self.baseline and all(map(is_irees, names)):
+            _require_toolchain(self.baseline, "--baseline")
+
     def specs_for(self, case: Case) -> Specs:
         specs = Specs([], [], {})
         for spec, given in {case.spec(one): one for one in self.specs or [None]}.items():
@@ -59,6 +72,15 @@ class Arguments:
     def reads(self, cases: list[Case]) -> Reads:
         files = (file for case in cases for file in case.files)
         return options.reads(self.input_texts, *files, self.inputs_path, self.expected, self.resources)
+
+
+def _require_toolchain(toolchain: str, option: str) -> None:
+    """Only the cases say which compiler it is of, so any folder will do for now."""
+    if not (is_release(toolchain) or os.path.exists(os.path.expanduser(toolchain))):  # noqa: PTH110, PTH111
+        try:
+            find_toolchain(toolchain)
+        except InputError as error:
+            raise InputError(f"{option}: {error}") from None
 
 
 def _foreign(spec: str) -> str | None:

@@ -226,7 +226,7 @@ def _report(task: _Task, check: Check, arguments: Arguments, tally: Tally) -> No
 
 def _before(task: _Task, check: Check, arguments: Arguments, tally: Tally) -> Check | None:
     assert arguments.baseline is not None
-    spec = baseline_spec(arguments.backend(task.spec, task.flags), arguments.baseline.removeprefix("@"))
+    spec = baseline_spec(arguments.backend(task.spec, task.flags), arguments.baseline)
     try:
         return on_baseline(check, arguments.backend(spec, task.flags))
     except InputError as error:
