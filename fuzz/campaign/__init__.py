@@ -6,4 +6,5 @@
 - `executors` runs units here or on a Dask cluster (by its `plugin`), each in a `worker` process.
 - `schema`, `store` (which writes) and `snapshot` (which reads) are `campaign.db`; `folders` is `findings/`.
 - `known` reads the causes that have been seen before, and `recognition` runs what must be run to know more.
+- `rebuilds` keeps a gate from counting the cases of an earlier build.
 """

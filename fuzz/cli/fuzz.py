@@ -20,6 +20,7 @@ from refinterp.verdict import Verdict
 from ..campaign.executors import Cluster, Executor, LocalPool
 from ..campaign.known import read_known
 from ..campaign.loop import Campaign, Goal, Pulse, probe
+from ..campaign.rebuilds import require_same_builds
 from ..campaign.recognition import ask_baseline, learn_causes
 from ..campaign.records import Machine, Series
 from ..campaign.snapshot import Snapshot
@@ -90,6 +91,8 @@ def command(
     machine = Machine(device, timeout, shared.limited_settings(max_memory, max_steps), baseline)
     known, unsigned = read_known(known_paths, series)
     require_room_for_page(folder)
+    if baseline and cases:
+        require_same_builds(folder, series)
     executor: Executor = LocalPool(workers or usable_cores()) if scheduler is None else Cluster(scheduler)
     with _deferred_signals() as heed, closing(executor):
         if not executor.slots():

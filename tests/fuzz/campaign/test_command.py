@@ -118,6 +118,15 @@ def test_only_what_the_baseline_lacks_fails_the_run(tmp_path):
     ] == [False]
 
 
+def test_a_gate_does_not_pass_a_new_build_on_the_cases_of_the_last(tmp_path):
+    spec = wrapped(tmp_path / "build")
+    gate = (tmp_path / "a", "--backend", spec, "--baseline", "3.14.0", "--cases", 1, "--workers", 1)
+    assert fuzz(*gate)["cases"] == fuzz(*gate)["cases"] == 1
+    corrupting(tmp_path / "build")
+    for _ in range(2):
+        assert "has changed since the cases" in fuzz(*gate, status=2)["error"]
+
+
 def test_a_known_folder_may_hold_no_case_yet(tmp_path):
     (tmp_path / ".gitkeep").touch()
     (tmp_path / "README.md").touch()
