@@ -23,6 +23,7 @@ _VAGUE = re.compile(
 _LEFT_BEHIND = "LLVM Translation failed for operation: builtin.unrealized_conversion_cast"
 # Poison is no symptom of its own: whether an element that was skipped holds any depends on the program.
 _UNDEFINED = re.compile(r"its output is judged \w+: (undefined behaviour)")
+_PASS_RUNNER = re.compile(r"^(?:iree-compile|iree-opt|mlir-opt): ")  # a pass crashes alike in each of them
 _MODEL_OPS = ("onnx.", "stablehlo.", "chlo.")
 _APART = ("xla", "onnxruntime", "tvm", "cmd")  # the other backends share the passes of MLIR
 _Owner = TypeVar("_Owner")
@@ -55,7 +56,8 @@ class Signature:
         if self.pattern:  # it is the same code in whichever pass it runs
             return self.pattern
         wrong = self.verdict is Verdict.SUSPECT or (self.pass_ and self.ops is not None)
-        return Verdict.MISMATCH if wrong else self.verdict, self.pass_, self.diagnostic, self.blamed
+        said = _PASS_RUNNER.sub("", self.diagnostic)
+        return Verdict.MISMATCH if wrong else self.verdict, self.pass_, said, self.blamed
 
     @property
     def is_final(self) -> bool:

@@ -166,7 +166,7 @@ class OptTool:
             [self.path, folder / SOURCE, *ours, "-o", folder / _OUTPUT],
             self.limits,
             cwd=here,
-            env=QUIET,
+            env=QUIET if log else None,  # a crash is known by the names of its frames
             stderr=log,
         )
 

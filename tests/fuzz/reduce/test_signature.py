@@ -1,10 +1,13 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from refinterp_fuzz.reduce import Signature, signature_of
 from refinterp_fuzz.reduce.diagnostics import reason
 from refinterp_fuzz.reduce.ops import needed, ops_of
 
+from refinterp.backends import resolve
+from refinterp.cases.folder import read_case
 from refinterp.checking import Request, check_all
 from refinterp.ir import load
 from refinterp.oracle.inputs import make_inputs
@@ -64,6 +67,20 @@ def test_a_crash_in_a_rewrite_pattern_is_named_after_that_whatever_it_called():
     stack = SYMBOLIZED.replace("::fold(", "::matchAndRewrite(")
     assert {reason(stack.format(base="0", place=place)) for place in ("getDims", "getSizes")} == {"in Folder"}
     assert "getDims" in reason(stack.replace("Folder", "PatternApplicator").format(base="0", place="getDims"))
+
+
+def test_a_pattern_that_crashes_is_one_cause_in_the_compiler_and_in_opt():
+    case = read_case(Path(__file__).parents[3] / "corpus/findings/concat-of-transposed-results")
+    passes = (
+        "iree-global-opt-decompose-concat{enable-concat-transposition=true},"
+        "iree-global-opt-propagate-linalg-transpose{enable-aggressive-propagation=true}"
+    )
+    opt = resolve("opt", flags=[f"--pass-pipeline=builtin.module(func.func({passes}))"])
+    entry = load(case.program.read_text()).entry()
+    [check] = check_all([Request(entry, (make_inputs(entry, 0),))], opt)
+    known = Signature.decode(case.meta["signature"])
+    assert known.explains(signature_of(check))
+    assert not replace(known, diagnostic="iree-compile: in Another").explains(signature_of(check))
 
 
 def reduction(shape, op, element="f32"):
