@@ -1,6 +1,7 @@
 """`--backend @TOOLCHAIN`, `--baseline` and `--junit`, on the real compiler with faults put into its input."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -67,6 +68,14 @@ def test_a_baseline_that_holds_no_tools_is_an_error(tree):
     new = build("new", OLD_BUG)
     result = refinterp("check", "tree/addi", "--backend", f"@{new}", "--baseline", "./tree", status=2)
     assert "--baseline: " in result.stderr
+
+
+def test_the_export_of_a_new_bug_is_right_on_the_baseline(tree):
+    old, new = build("old"), build("new", NEW_BUG)
+    refinterp("check", "tree/muli", "--backend", f"@{new}", "--export", "away", status=1)
+    for tools, status in ((new, 1), (old, 0)):
+        run = subprocess.run("away/run.sh", env={"PATH": f"{tools}:{os.defpath}"}, check=False)
+        assert run.returncode == status
 
 
 def test_junit_replaces_no_file_of_the_users(tree):

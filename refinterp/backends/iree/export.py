@@ -41,8 +41,8 @@ def export(backend: "IreeBackend", entry: Entry, call: Call, folder: Path, expec
             raise InputError(
                 f"cannot export @{entry.name}, which {backend.spec} does not compile: {failure.message}"
             )
-        for name in (SOURCE, MODULE):
-            shutil.move(plain / name, folder / name)
+        shutil.move(plain / MODULE, folder / MODULE)
+    (folder / SOURCE).write_text(harness.text, encoding="utf-8")  # a wrapper may have rewritten the other
     steps = steps_of(backend, invocation, expectation)
     steps.write(folder, backend.runner.alignment)
     manifest = _manifest(backend.spec, invocation)
