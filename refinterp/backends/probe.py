@@ -6,7 +6,8 @@ from enum import StrEnum
 import numpy as np
 
 from refinterp.backends.base import Backend, Call, Job, Outcome
-from refinterp.backends.registry import backend_names, resolve
+from refinterp.backends.choice import Choice
+from refinterp.backends.registry import backend_names, is_built_in, resolve
 from refinterp.errors import InputError, MachineError
 from refinterp.ir import load
 from refinterp.ir.types import Array
@@ -59,6 +60,10 @@ def probe(spec: str, device: str | None = None) -> Probe:
         outcome, expected = try_backend(backend)
     except InputError as error:
         return Probe(spec, Status.BROKEN if isinstance(error, MachineError) else Status.MISSING, str(error))
+    except Exception as error:  # a plugin's code can raise anything
+        if is_built_in(Choice.parse(spec).name):
+            raise
+        return Probe(spec, Status.BROKEN, f"its code raised {error!r}")
     presets = tuple(getattr(backend, "presets", ()))
     if outcome.program is not None and not getattr(backend, "last_conversion", None):
         return Probe(spec, Status.REWRITES, getattr(backend, "device", ""), presets)

@@ -53,6 +53,10 @@ def is_irees(name: str) -> bool:
     return _BUILT_IN.get(name, "").startswith("refinterp.backends.iree.")
 
 
+def is_built_in(name: str) -> bool:
+    return name in _BUILT_IN
+
+
 def backend_names() -> list[str]:
     return list(_BUILT_IN | _plugins())
 

@@ -145,6 +145,14 @@ def test_another_package_adds_a_backend(plugin):
         resolve("tyo")
 
 
+def test_a_plugin_that_raises_is_listed_as_broken_and_the_list_goes_on(plugin, tmp_path):
+    (tmp_path / "toy_backend.py").write_text(PLUGIN.replace("a @ b + c + self.error", "{}['a slip']"))
+    result = CliRunner().invoke(main, ["backends", "toy", "mine", "--json"])
+    toy, mine = json.loads(result.stdout)["backends"]
+    assert (toy["status"], toy["detail"]) == ("broken", "its code raised KeyError('a slip')")
+    assert (mine["status"], result.exit_code) == ("executes", 0)
+
+
 def test_the_plugin_of_the_first_manual_works_and_its_failure_can_be_reproduced(
     plugin, tmp_path, monkeypatch
 ):
