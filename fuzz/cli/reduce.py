@@ -144,19 +144,19 @@ def _reduce(
     spec = case.spec(arguments.spec)
     limits, folder = Limits.of(arguments.timeout), owned.path
 
-    def save(reduced: Reduced) -> None:
+    def save(reduced: Reduced, *, at_once: bool) -> None:
         backend = resolve(spec, flags=reduced.flags, device=arguments.device, limits=limits)
         with owned.writing() as draft:
-            fill_finding(draft, reduced, backend, case.meta)
+            fill_finding(draft, reduced, backend, case.meta, to_file=not at_once)
 
     try:
         with signals.search():
             reduced = _first_failure(case, spec, limits, arguments)
     except CutShortError as error:
-        save(error.reduced)
+        save(error.reduced, at_once=True)
         shared.note(f"stopped early; the smallest program so far is in {folder}")
         raise
-    save(reduced)
+    save(reduced, at_once=bool(signals.received))
     if not reduced.finished:
         shared.note("stopped early; reduce the result again to go on")
     lines = len(reduced.text.splitlines())

@@ -77,6 +77,8 @@ def _anywhere(reduced: Reduced, backend: Backend) -> tuple[Check, Reproducer | N
             common = resolve(check.backend, flags=(*reduced.flags, flag))
             if is_same_failure(again := alone(check, common), check):
                 return again, reproducer_of(again, common)
+            if again.verdict is Verdict.TIMEOUT:
+                break
     return check, tools
 
 

@@ -185,7 +185,7 @@ def test_sigterm_keeps_the_smallest_program_so_far(tmp_path):
     (tmp_path / "layer.mlir").write_text(PROGRAM)
     # Once a smaller program has failed, the next compilation stops the reducer.
     stop = f"""
-        if grep -q "still fails" {tmp_path}/log; then kill -TERM $PPID; exec sleep 600; fi
+        if grep -q "still fails" {tmp_path}/log; then echo stop >> {tmp_path}/stops; kill -TERM $PPID; exec sleep 600; fi
         echo "error: no luck" >&2; exit 1"""
     words = [
         "reduce",
@@ -206,6 +206,7 @@ def test_sigterm_keeps_the_smallest_program_so_far(tmp_path):
         )
     report = json.loads(finished.stdout)
     assert (finished.returncode, report["error"], report["finished"]) == (143, "stopped by SIGTERM", False)
+    assert (tmp_path / "stops").read_text() == "stop\n"  # nothing is compiled after the signal
     assert len((tmp_path / "out/dispatch.mlir").read_text().splitlines()) < len(PROGRAM.splitlines())
 
 
