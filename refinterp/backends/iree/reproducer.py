@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,6 +44,7 @@ class Steps:
     invocation: Invocation | None  # None if there is nothing to run
     expectation: Expectation
     seconds: float
+    _judgings: dict[bool, Judging] = field(default_factory=dict, init=False)  # each reads every array
 
     @property
     def compiler_fails(self) -> bool:
@@ -52,7 +53,9 @@ class Steps:
 
     def judging(self, *, literals: bool) -> Judging:
         assert self.invocation is not None
-        return judging(self.invocation, self.expectation, literals=literals)
+        if literals not in self._judgings:
+            self._judgings[literals] = judging(self.invocation, self.expectation, literals=literals)
+        return self._judgings[literals]
 
     def lines(self, *, literals: bool) -> tuple[str, ...]:
         """For a terminal, so nothing exits. The last that runs has status 1 while the bug is there."""
