@@ -8,13 +8,12 @@ import signal
 from dataclasses import dataclass
 from typing import Any
 
-from refinterp.backends.workers import ONE_THREAD, Workers
+from refinterp.backends.workers import MLIR_LIFETIME, ONE_THREAD, Workers
 
 from ..reduce.clock import cpu_seconds
 from .faults import fault_of
 from .units import Unit
 
-_LIFETIME = 100  # units; MLIR never frees what it has interned
 _OWN_SECONDS = 180  # of CPU in one unit, the tools apart: past this, our own code is stuck on a case
 
 
@@ -32,7 +31,7 @@ class Reply:
 
 
 def unit_workers() -> Workers[Unit, Reply]:
-    return Workers(_Performer, environment=ONE_THREAD, lifetime=_LIFETIME)
+    return Workers(_Performer, environment=ONE_THREAD, lifetime=MLIR_LIFETIME)
 
 
 class _Performer:

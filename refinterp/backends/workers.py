@@ -30,6 +30,7 @@ from refinterp.backends.process import (
 )
 
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+MLIR_LIFETIME = 100  # calls, for a worker that parses IR: MLIR never frees what it has interned
 
 _EXIT_SECONDS = 5  # for a worker that has hung up to end by itself
 _MAIN = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(int(sys.argv[1]))"

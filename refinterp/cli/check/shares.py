@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import click
 
-from refinterp.backends.workers import ONE_THREAD, LostError, Workers, usable_cores
+from refinterp.backends.workers import MLIR_LIFETIME, ONE_THREAD, LostError, Workers, usable_cores
 from refinterp.cases.folder import Case
 from refinterp.cli import handling
 from refinterp.cli.check.arguments import Arguments
@@ -26,7 +26,6 @@ from refinterp.errors import InputError
 _FIRST_SHARE, _LARGEST_SHARE = 4, 32
 _SHARE_SECONDS = 10.0
 _CASES_TO_A_WORKER = 8  # fewer do not repay its start
-_LIFETIME = 100  # shares; MLIR never frees what it has interned
 _GRACE = 60.0  # seconds past `--time` that the shares in hand may take
 
 
@@ -103,7 +102,7 @@ class _Reply:
 def _in_workers(dealer: _Dealer, hands: int, arguments: Arguments, tally: Tally) -> None:
     running: dict[Future[_Reply], tuple[list[Case], float]] = {}
     again: list[list[Case]] = []
-    workers = Workers(partial(_start, arguments), environment=ONE_THREAD, lifetime=_LIFETIME)
+    workers = Workers(partial(_start, arguments), environment=ONE_THREAD, lifetime=MLIR_LIFETIME)
     order = {path: place for place, path in enumerate(tally.unfinished)}
     with ThreadPoolExecutor(hands) as threads, closing(workers):
         try:
