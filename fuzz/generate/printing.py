@@ -7,7 +7,7 @@ import numpy as np
 
 from refinterp.ir.edit import ops
 from refinterp.ir.edit.dispatches import bind, executable
-from refinterp.ir.parser import mlir_context, parse_module
+from refinterp.ir.parser import context_for, parse_module
 from refinterp.ir.types import INDEX, Array, ElementType
 
 from .sizes import INPUT_SETS
@@ -57,7 +57,7 @@ def print_dispatch(
     workload = [*holders.values(), *(parameter for parameter in parameters if parameter.type == INDEX)]
     ordered = [*(parameter for parameter in parameters if parameter.type != INDEX), *workload]
     plain = print_function(ordered, statements, results)
-    with mlir_context():
+    with context_for(plain.text.encode()):
         module = parse_module(plain.text)
         (function,) = ops.children(module.operation)
         names = [parameter.name for parameter in ordered] + [result.name for result in results]

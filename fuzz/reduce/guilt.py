@@ -10,9 +10,6 @@ from refinterp.verdict import Verdict
 
 from .signature import needs_blame
 
-# CPU seconds. If haste names a pass that no cause has, the case is reduced, and then blamed at leisure.
-_PATIENCE = 1.0
-
 
 def blame_of(check: Check, backend: Backend) -> Blame | None:
     """A timeout is left alone: to look into one means to wait it out twice more."""
@@ -27,7 +24,8 @@ def blame_for_signature(check: Check, backend: Backend) -> Blame | None:
         return None
     if check.verdict is Verdict.COMPILE_ERROR:
         return blame_check(check, backend, depth=Depth.NAME, nodes=False)
-    return blame_check(check, backend, depth=Depth.REPLAY, patience=_PATIENCE)
+    # If bisecting names a pass that no cause has, the case is reduced, and then blamed at leisure.
+    return blame_check(check, backend, depth=Depth.REPLAY, patience=0)
 
 
 def _can_tell(backend: Backend) -> bool:

@@ -52,7 +52,7 @@ _shared = _Shared()
 
 @contextmanager
 def context_for(source: bytes) -> Iterator[Any]:
-    """For a text that is only read. Small ones share a context, whose dialects cost more than their ops."""
+    """To read or edit a text in. Small ones share a context, whose dialects cost more than their ops."""
     if len(source) > _SHARED_ROOM // 8 or _NAMED_IN_A_CONTEXT.search(source):
         with mlir_context() as context:
             yield context

@@ -14,7 +14,7 @@ from refinterp.backends.iree.as_written import held_to_original
 from refinterp.backends.iree.bench import Bench, described, refused
 from refinterp.backends.iree.checkpoints import RESUME, TRANSLATION, Checkpoint, can_resume, phases_flag
 from refinterp.backends.iree.compiler import MODULE, SOURCE
-from refinterp.backends.iree.economy import batch_flags, frontends
+from refinterp.backends.iree.economy import BATCH_ENVIRONMENT, batch_flags, frontends
 from refinterp.backends.iree.flags import flag_value
 from refinterp.backends.iree.harness import build
 from refinterp.backends.iree.harness.hal import dumped_target
@@ -123,7 +123,8 @@ class _Batch:
         limits = replace(compiler.limits, seconds=compiler.limits.seconds + _SECONDS_A_JOB * len(self._jobs))
         (folder / SOURCE).write_text(text, encoding="utf-8")
         (folder / MODULE).unlink(missing_ok=True)
-        done = replace(compiler, limits=limits).run(folder / SOURCE, folder / MODULE, [*self._flags, *extra])
+        compiler = replace(compiler, limits=limits, environment=BATCH_ENVIRONMENT)
+        done = compiler.run(folder / SOURCE, folder / MODULE, [*self._flags, *extra])
         return None if done.ok and (folder / MODULE).exists() else done
 
     def _run(self, part: list[int], folder: Path) -> list[list[int]]:

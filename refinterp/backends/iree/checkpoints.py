@@ -17,6 +17,7 @@ RESUME = "--compile-from=executable-targets"
 TRANSLATION = "iree-hal-translate-all-executables"
 
 _PHASES = "phases"
+_LEFT_OVER = "builtin.unrealized_conversion_cast"  # it fails only when all are serialized, at no known line
 
 
 def can_resume(toolchain: Toolchain) -> bool:
@@ -42,7 +43,8 @@ class Checkpoint:
             return None
         found = [dump for path in folder.rglob(f"*{TRANSLATION}.mlir") for dump in dumps(_text(path))]
         seen = {op.name for dump in found if (op := dump.printed.op)}
-        done = {op.name: op for dump in found if not dump.failed and (op := dump.printed.op)}
+        translated = (op for dump in found if not dump.failed and (op := dump.printed.op))
+        done = {op.name: op for op in translated if _LEFT_OVER not in op.text}
         left = [op.name for op in before.op.children if op.is_executable and op.name and op.name not in done]
         broken = [name for name in left if name in seen] + [name for name in left if name not in seen][:1]
         after = replace(before.op, children=tuple(done.get(op.name, op) for op in before.op.children))

@@ -51,6 +51,7 @@ class Compiler:
     own_flags: tuple[str, ...]
     user_flags: tuple[str, ...] = ()
     limits: Limits = DEFAULT_LIMITS
+    environment: tuple[tuple[str, str], ...] = ()  # it changes only how fast the compiler is
 
     @classmethod
     def configure(cls, toolchain: Toolchain, choice: Choice, flags: Sequence[str]) -> "Compiler":
@@ -116,7 +117,8 @@ class Compiler:
         flags = overridden((*_ECONOMY, *self._linker_flags(), *extra), self.flags)
         command: list[str | Path] = [self.toolchain.compiler, source, *flags, "-o", output]
         with scratch() as folder:  # for the linker's temporary files, which a crash would strand
-            finished = run(command, self.limits, env={"TMPDIR": str(folder)}, stderr=stderr)
+            environment = {**dict(self.environment), "TMPDIR": str(folder)}
+            finished = run(command, self.limits, env=environment, stderr=stderr)
             require_sound(self.toolchain.compiler, finished)
             if not finished.ok:
                 require_space(folder)

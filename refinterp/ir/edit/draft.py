@@ -14,14 +14,14 @@ from refinterp.ir.edit import ops
 from refinterp.ir.edit.ops import EditError, LiveOp
 from refinterp.ir.named_ops import has_implied_body
 from refinterp.ir.nodes import Operation, Value
-from refinterp.ir.parser import mlir_context, parse_module
+from refinterp.ir.parser import context_for, parse_module
 from refinterp.ir.program import Entry
 
 Node: TypeAlias = Operation | Value
 
 
 class LiveModule:
-    """It lasts as long as its `mlir_context`, which must be its own: MLIR renames a resource that it has met.
+    """It lasts as long as the `context_for` its text. In another, MLIR may rename a resource that it has met.
 
     MLIR never sees the blobs of the resources.
     """
@@ -96,7 +96,7 @@ class Draft(LiveModule):
 
 @contextmanager
 def editing(entry: Entry) -> Iterator[Draft]:
-    with mlir_context():
+    with context_for(entry.text.encode(errors="replace")):
         yield Draft(entry)
 
 

@@ -21,7 +21,7 @@ from refinterp.backends.iree.harness.target import HandoverError, Target
 from refinterp.ir.edit import dispatches, ops
 from refinterp.ir.edit.draft import LiveModule, editing
 from refinterp.ir.edit.ops import EditError
-from refinterp.ir.parser import ParseError, mlir_context
+from refinterp.ir.parser import ParseError, context_for
 from refinterp.ir.program import Entry, Form
 from refinterp.ir.spellings import downgrade
 from refinterp.ir.types import element_of
@@ -61,7 +61,7 @@ def build(jobs: Sequence[Job], target: Target) -> Harness:
     pieces, refusals = [], {}
     for number, job in enumerate(jobs):
         try:
-            with mlir_context():
+            with context_for(job.entry.text.encode(errors="replace")):
                 pieces.append(_piece(job, f"_job{number}" if len(jobs) > 1 else "", target))
         except (HandoverError, EditError, ParseError) as refusal:  # never a fault of the compiler
             pieces.append(_Piece())
@@ -124,7 +124,7 @@ def _piece(job: Job, suffix: str, target: Target) -> _Piece:
         return _Piece(f"{subject.text}\n{_spelled_for(target, callers)}", invocations)
     text = subject.text + callers
     if suffix or subject.inlined:
-        with mlir_context():
+        with context_for(text.encode(errors="replace")):
             whole = LiveModule(text)
             if subject.inlined:
                 dispatches.inline(ops.children(whole.module)[0])
