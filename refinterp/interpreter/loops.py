@@ -1,9 +1,10 @@
-"""The loops of a compiled dispatch, whose iterations are many and small, and mostly independent.
+"""The loops that a compiler makes of an op, whose iterations are many and small, and mostly independent.
 
 They are tried side by side, a lane each. If one turns out to depend on another, what they wrote is undone,
 and the loop runs in order from then on. So the result is always that of running it in order.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -24,6 +25,7 @@ from refinterp.ir.nodes import Operation, Value
 from refinterp.ir.types import Array, ShapedType
 
 FEWEST = 4  # iterations that are worth a trial
+_CELLS_A_STEP = 2**14  # of memory that a trial copies and marks, in the time of one iteration by itself
 
 # Ops that have no effect but on memory, and that do not look at other lanes.
 _CONTAINED = (
@@ -42,6 +44,8 @@ _CONTAINED = (
     *(
         "scf.for",
         "scf.if",
+        "scf.parallel",
+        "scf.reduce",
         "scf.yield",
         "scf.execute_region",
         "util.optimization_barrier",
@@ -82,33 +86,59 @@ def _is_contained(op: Operation) -> bool:
     return op.name.startswith(_CONTAINED) and op.name not in _EXCEPT
 
 
+def may_be_tried(frame: Frame) -> bool:
+    """Bounds and legal executions follow a sum from one iteration to the next, and a trace sees each."""
+    run, settings = current(), current().settings
+    only_values = settings.accuracy is None and settings.execution is None and settings.trace is None
+    return (only_values or run.launch.backend is not None) and not frame.in_body and run.active is None
+
+
 def counted(
     frame: Frame,
     op: Operation,
     trips: int,
-    counter: Callable[[Array | int, Array | None], Any],
-    carried: Sequence[Any],
+    counters: Callable[[Array | int, Array | None], Sequence[Any]],
+    carried: Sequence[Any] = (),
 ) -> Sequence[Any]:
-    """Runs an `scf.for`. `counter` gives its variable on some trips, for copies of some lanes or for all."""
+    """Runs a loop. `counters` gives its variables on some trips, for copies of some lanes or for all."""
     run = current()
     plan = run.schedules.get(key := (_Plan, op)) or run.schedules.setdefault(key, _Plan.of(op))
-    for value in (*carried, *(frame.values[x] for x in captured(op))) if plan.independent else ():
+    used = [*carried, *(frame.values[x] for x in captured(op))] if plan.independent else []
+    for value in used:
         if isinstance(value, Ragged):
             raise DivergenceError(value.which)
     ours = [n for n in plan.in_place if not isinstance(carried[n], Buffer | Ragged)] * (trips > 1)
     values: Sequence[Any] = [Buffer.for_each_lane(x) if n in ours else x for n, x in enumerate(carried)]
-    done = 0
-    while plan.independent and all(isinstance(x, Buffer) for x in values):
+    cells = sum(x.shape[0] for x in {x.allocation.canvas for x in (*used, *values) if isinstance(x, Buffer)})
+    charge = _steps_a_trip()
+    done, worth_it = 0, run.steps + (cells // (_CELLS_A_STEP * run.threads.count) if charge else 0)
+    while plan.independent and done < trips and all(isinstance(x, Buffer) for x in values):
+        if run.steps < worth_it:  # or a short loop over a little of a large buffer would cost all of it
+            run.step(charge)
+            values, done = frame.run(op.regions[0], [*counters(done, None), *values]), done + 1
+            continue
         scratch = {x: frame.values[x] for x in plan.scratch}
         size = max([plan.footprint, *(_window(x).shape[0] for x in scratch.values())])
         batch = np.arange(done, min(trips, done + grid.ELEMENTS // (run.threads.count * size)))
         if len(batch) < FEWEST:
             break
-        run.step()
-        done += len(batch) * _tried(frame, op, plan, batch, counter, values)
+        before = run.steps
+        run.step(charge * len(batch) or 1)
+        if _tried(frame, op, plan, batch, counters, values):
+            done += len(batch)
+        elif charge:
+            run.steps = before
+    run.step(max(charge - 1, 0) * (trips - done))
     for trip in run.trips(trips - done):
-        values = frame.run(op.regions[0], [counter(done + trip, None), *values])
+        values = frame.run(op.regions[0], [*counters(done + trip, None), *values])
     return [x.load() if n in ours else x for n, x in enumerate(values)]
+
+
+def _steps_a_trip() -> int:
+    """Outside a kernel, a loop takes as many steps as in order, which is how its bounds are found."""
+    run = current()
+    around = math.prod(watch.width for watch in run.threads.watches if isinstance(watch, Trial))
+    return min(around, run.threads.count) if run.launch.backend is None else 0
 
 
 def _tried(
@@ -116,18 +146,18 @@ def _tried(
     op: Operation,
     plan: _Plan,
     batch: Array,
-    counter: Callable[..., Any],
+    counters: Callable[..., Sequence[Any]],
     buffers: Sequence[Buffer],
 ) -> bool:
     """Whether these iterations have been run. If not, nothing has changed but the plan."""
     run = current()
-    outer, trial = run.threads, Trial(run.threads.watches)
+    outer, trial = run.threads, Trial(run.threads.watches, len(batch))
     parents, numbers = np.repeat(np.arange(outer.count), len(batch)), np.tile(batch, outer.count)
     inner = frame.picking(lambda value: pick(value, parents))
     try:
         copies = list(_copies(frame, inner, plan, parents, trial))
         with run.among(outer.pick(parents).entering(trial, numbers, {})):
-            inner.run(op.regions[0], [counter(numbers, parents), *(pick(x, parents) for x in buffers)])
+            inner.run(op.regions[0], [*counters(numbers, parents), *(pick(x, parents) for x in buffers)])
         for window, copy in copies:
             _merge(window, copy, trial, len(batch))
     except (DependenceError, UndefinedBehaviorError) as error:

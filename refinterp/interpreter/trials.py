@@ -21,7 +21,8 @@ class Trial:
 
     of_threads = mapped = False
 
-    def __init__(self, around: Sequence[Any]) -> None:
+    def __init__(self, around: Sequence[Any], width: int) -> None:
+        self.width = width  # how many iterations are tried
         self._around = [watch for watch in around if isinstance(watch, Trial)]
         self._undoing: dict[Any, list[Callable[[], None]]] = {}
         self._marks: dict[Hashable, tuple[Array, Array]] = {}  # one more than who wrote, and who read

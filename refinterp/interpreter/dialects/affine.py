@@ -16,7 +16,7 @@ from refinterp.interpreter.dialects.vector import memory
 from refinterp.interpreter.evaluator import Frame
 from refinterp.interpreter.ints import Reading
 from refinterp.interpreter.kinds import ATOMIC, combiner
-from refinterp.interpreter.lockstep import Operand, lifted, lowered, varies
+from refinterp.interpreter.lockstep import Operand, in_all_lanes, lifted, lowered, varies
 from refinterp.interpreter.operands import result_element
 from refinterp.interpreter.registry import Differing, Kind, defines, excludes, forwards
 from refinterp.interpreter.tensor import Tensor, index
@@ -95,19 +95,20 @@ def if_(frame: Frame, op: Operation, *operands: Tensor) -> Sequence[Any]:
 @defines(
     "affine.parallel",
     frame=True,
+    differing=TAKES,
     reads="lowerBoundsMap lowerBoundsGroups upperBoundsMap upperBoundsGroups steps reductions",
 )
-def parallel(frame: Frame, op: Operation, *operands: Tensor) -> Sequence[Tensor]:
+def parallel(frame: Frame, op: Operation, *operands: Operand) -> Sequence[Operand]:
     given, bounds = iter(operands), []
     for side, pick in (("lower", max), ("upper", min)):
         map_ = op.attributes[f"{side}BoundsMap"]
         numbers = (x.item() for x in _values(map_, list(islice(given, map_.dims + map_.symbols))))
         bounds.append([pick(islice(numbers, n)) for n in op.attributes[f"{side}BoundsGroups"].array])
     kinds = [combiner(ATOMIC[k], result_element(op, n)) for n, k in enumerate(op.attributes["reductions"])]
-    totals = [kind.identity for kind in kinds]
-    for point in scf.points(bounds[0], bounds[1], op.attributes["steps"]):
-        terms = frame.run(op.regions[0], point)
-        totals = [kind.combine(a, b) for kind, a, b in zip(kinds, totals, terms, strict=True)]
+    totals: list[Operand] = [kind.identity for kind in kinds]
+    for terms in scf.over_points(frame, op, bounds[0], bounds[1], op.attributes["steps"]):
+        pairs = (in_all_lanes(lifted(a), lifted(b)) for a, b in zip(totals, terms, strict=True))
+        totals = [lowered(kind.combine(*pair)) for kind, pair in zip(kinds, pairs, strict=True)]
     return totals
 
 

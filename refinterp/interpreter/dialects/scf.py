@@ -109,8 +109,8 @@ def for_(
     reading = Reading.UNSIGNED if op.attributes.get("unsignedCmp") else Reading.SIGNED
     bounds = [ints.read(x.known("a bound of the loop"), type_, reading) for x in limits]
     values: Sequence[Any] = carried
-    compiled = run.launch.backend is not None and not frame.in_body and run.active is None
-    if run.active is None and not compiled and not any(bound.ndim for bound in bounds):
+    side_by_side = loops.may_be_tried(frame)
+    if run.active is None and not side_by_side and not any(bound.ndim for bound in bounds):
         for (counter,) in points(*([int(bound)] for bound in bounds), type_=type_):
             values = frame.run(op.regions[0], [counter, *values])
         return values
@@ -119,7 +119,7 @@ def for_(
     trips = np.where(_live(np.asarray(stride > 0)), -((start - stop) // np.maximum(stride, 1)), 0)
     if threaded and (trips := np.maximum(trips, 0)).min() < trips.max():
         raise DivergenceError(trips)
-    if compiled:
+    if side_by_side:
         counting = partial(_counter, type_, start, stride)
         return loops.counted(frame, op, max(int(trips.max()), 0), counting, carried)
     for trip in run.trips(max(int(trips.max()), 0)):
@@ -129,11 +129,13 @@ def for_(
     return values
 
 
-def _counter(type_: IntType, start: Array, stride: Array, trip: Array | int, lanes: Array | None) -> Operand:
+def _counter(
+    type_: IntType, start: Array, stride: Array, trip: Array | int, lanes: Array | None
+) -> list[Operand]:
     if lanes is not None:
         start, stride = (x[lanes] if x.ndim else x for x in (start, stride))
     counter = Tensor(type_, ints.wrap(start + trip * stride, type_))
-    return lowered(counter) if counter.shape else counter
+    return [lowered(counter) if counter.shape else counter]
 
 
 @defines("scf.while", kind=Kind.LANES, frame=True, differing=Differing.PASSES)
@@ -193,6 +195,23 @@ def points(
         yield point[::-1]
 
 
+def over_points(
+    frame: Frame, op: Operation, lower: Sequence[int], upper: Sequence[int], steps: Sequence[int]
+) -> Iterator[Sequence[Any]]:
+    """Runs the body of a parallel loop as if in order. If it reduces, this gives each iteration's terms."""
+    counts = _counts(lower, upper, steps)
+    if op.results or not 1 < math.prod(counts) < 2**63 or not loops.may_be_tried(frame):
+        return (frame.run(op.regions[0], point) for point in points(lower, upper, steps))
+    starts, strides = (np.array([n % 2**64 for n in x], np.uint64).view(np.int64) for x in (lower, steps))
+
+    def counters(trip: Array | int, _: Array | None) -> list[Operand]:
+        axes = zip(starts, strides, np.unravel_index(trip, counts), strict=True)
+        return [x for start, stride, at in axes for x in _counter(INDEX, start, stride, at, None)]
+
+    loops.counted(frame, op, math.prod(counts), counters)
+    return iter(())
+
+
 @defines(
     "scf.forall",
     frame=True,
@@ -223,15 +242,14 @@ def in_parallel(frame: Frame, op: Operation) -> None:
     frame.run(op.regions[0])
 
 
-@defines("scf.parallel", frame=True, reads="unsignedCmp")
+@defines("scf.parallel", frame=True, differing=Differing.TAKES, reads="unsignedCmp")
 def parallel(frame: Frame, op: Operation, *operands: Any) -> Sequence[Any]:
     *bounds, totals = groups(op, operands)
     reducers = op.regions[0].blocks[0].operations[-1].regions
     numbers = [[value.item() for value in group] for group in bounds]
     if op.attributes.get("unsignedCmp"):
         numbers = [[number % 2**64 for number in group] for group in numbers]
-    for point in points(*numbers):
-        terms = frame.run(op.regions[0], point)
+    for terms in over_points(frame, op, *numbers):
         totals = tuple(
             frame.run(r, [total, term])[0] for r, total, term in zip(reducers, totals, terms, strict=True)
         )

@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,8 @@ import pytest
 from iree.compiler import _mlir_libs
 
 import refinterp
-from refinterp.errors import UndefinedBehaviorError
-from refinterp.interpreter import evaluate, grid
+from refinterp.errors import LimitError, UndefinedBehaviorError
+from refinterp.interpreter import evaluate, grid, loops
 from tests.interpreter.running import poisoned
 from tests.interpreter.test_parallel import LAYOUT
 
@@ -88,6 +89,34 @@ def on_memrefs(parts, result="out"):
       scf.for %j = %c0 to %c5 step %c1 {{ {inside} }} {after} }}  memref.copy %{result}, %out : {M} to {M}""")
 
 
+NESTS = {
+    "scf.for": ("scf.for %i = %c0 to %c6 step %c1", "scf.for %j = %c0 to %c5 step %c1"),
+    "affine.for": ("affine.for %i = 0 to 6", "affine.for %j = 0 to 5"),
+    "scf.parallel": (
+        "scf.parallel (%i) = (%c0) to (%c6) step (%c1)",
+        "scf.parallel (%j) = (%c0) to (%c5) step (%c1)",
+    ),
+    "affine.parallel": ("affine.parallel (%i) = (0) to (6)", "affine.parallel (%j) = (0) to (5)"),
+}
+
+
+def function(body):
+    return f"""func.func @main(%x: {T}) -> {T} {{
+      {"  ".join(f"%c{n} = arith.constant {n} : index" for n in (0, 1, 5, 6))}  %three = arith.constant 3 : i32
+      %in = bufferization.to_buffer %x read_only : {T} to {M}
+      %out = memref.alloc() : {M}  %scratch = memref.alloca() : {M}
+      memref.copy %in, %out : {M} to {M}  memref.copy %in, %scratch : {M} to {M}
+      {body}
+      %y = bufferization.to_tensor %out : {M} to {T}
+      return %y : {T}
+    }}"""
+
+
+def in_a_function(parts, outer, inner):
+    before, inside, after = (spelled(*x)[0] for x in zip(parts, "pqr", ("%c0", "%j", "%c0"), strict=True))
+    return function(f"{outer} {{ {before}  {inner} {{ {inside} }} {after} }}")
+
+
 def on_a_tensor(parts):
     (before, first), (inside, second) = (
         spelled(parts[0], "p", "%c0", "%u"),
@@ -120,6 +149,75 @@ def test_loops_on_memory(room, monkeypatch):
         parts, result = statements(seed, ["out", "scratch"]), ["out", "scratch"][seed % 3 == 0]
         found = evaluated(on_memrefs(parts, result)).results[0]
         assert found.data.tolist() == in_python(parts)[result].tolist(), seed
+
+
+@pytest.mark.parametrize("cells", [2**14, 40], ids=["at once", "after a few in order"])
+@pytest.mark.parametrize("nest", NESTS)
+def test_loops_of_a_plain_function(nest, cells, monkeypatch):
+    monkeypatch.setattr(loops, "_CELLS_A_STEP", cells)
+    for seed in range(25):
+        parts = statements(seed, ["out", "scratch"])
+        evaluation = evaluated(in_a_function(parts, *NESTS[nest]))
+        assert evaluation.results[0].data.tolist() == in_python(parts)["out"].tolist(), seed
+        assert evaluation.steps == 1 + 6 + 6 * 5, seed  # the call, and each iteration
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "scf.parallel (%i, %j) = (%c1, %c0) to (%c6, %c6) step (%c1, %c5)",
+        "affine.parallel (%i, %j) = (1, 0) to (6, 6) step (1, 5)",
+    ],
+)
+def test_a_parallel_loop_of_two_dimensions(loop):
+    evaluation = evaluated(
+        function(f"{loop} {{ {spelled([('out', 'in', 'i * 8 + j', 'i', 'j')], 'p', '%j')[0]} }}")
+    )
+    expected = X.copy()
+    for i in range(1, 6):
+        expected[[i * 8, i * 8 + 5]] = X[i] * 3 + X[[0, 5]]
+    assert evaluation.results[0].data.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    "total",
+    [
+        f"""%s = affine.parallel (%j) = (0) to (%i + 1) reduce ("addi") -> i32 {{
+          %v = affine.load %in[%i * 8 + %j] : {M}  affine.yield %v : i32 }}""",
+        f"""%n = arith.addi %i, %c1 : index  %zero = arith.constant 0 : i32
+        %s = scf.parallel (%j) = (%c0) to (%n) step (%c1) init (%zero) -> i32 {{
+          %at = affine.apply affine_map<(i, j) -> (i * 8 + j)>(%i, %j)  %v = memref.load %in[%at] : {M}
+          scf.reduce(%v : i32) {{ ^bb0(%a: i32, %b: i32): %c = arith.addi %a, %b : i32  scf.reduce.return %c : i32 }} }}""",
+    ],
+    ids=["affine", "scf"],
+)
+@pytest.mark.parametrize("triangular", [False, True])
+def test_a_parallel_sum_in_each_iteration(total, triangular):
+    total = total if triangular else total.replace("(%i + 1)", "(5)").replace("(%n)", "(%c5)")
+    text = function(f"affine.for %i = 0 to 6 {{ {total}  memref.store %s, %out[%i] : {M} }}")
+    sums = [X[i * 8 :][: i + 1 if triangular else 5].sum() for i in range(6)]
+    assert evaluated(text).results[0].data[:6].tolist() == sums
+
+
+@pytest.mark.parametrize(
+    "loop", ["affine.for %i = 0 to 1000000000000", "affine.parallel (%i, %j) = (0, 0) to (1000000, 1000000)"]
+)
+def test_independent_iterations_past_the_limit_are_refused(loop):
+    with pytest.raises(LimitError, match="--max-steps"):
+        evaluated(function(f"{loop} {{ %v = memref.load %in[%c0] : {M} }}"))
+
+
+def test_a_short_loop_does_not_copy_a_large_buffer():
+    large = "memref<4000000xi8>"
+    store = f"memref.store %one, %large[%i] : {large}"
+    start = f"%large = memref.alloc() : {large}  %one = arith.constant 1 : i8  memref.store %one, %large[%c0] : {large}"
+    peaks = []
+    for body in (start, f"{start}  scf.for %i = %c0 to %c6 step %c1 {{ {store} }}"):
+        tracemalloc.start()
+        evaluated(function(body))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < peaks[0] + 2**20
 
 
 def test_loops_that_carry_a_tensor():
