@@ -80,6 +80,23 @@ def test_the_rest_go_on_after_the_linker_fails(tmp_path):
     assert resumed == [False, True]
 
 
+def test_the_rest_go_on_after_a_cast_is_left_for_llvm(tmp_path):
+    backwards = """func.func @main(%x: tensor<3xi32>) -> tensor<2xi32> {
+      %even = tensor.extract_slice %x[0] [2] [2] : tensor<3xi32> to tensor<2xi32>
+      %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%even : tensor<2xi32>) {
+      ^bb0(%out: i32):
+        %i = linalg.index 0 : index
+        %j = affine.apply affine_map<(i) -> (1 - i)>(%i)
+        %v = tensor.extract %even[%j] : tensor<2xi32>
+        linalg.yield %v : i32
+      } -> tensor<2xi32>
+      return %0 : tensor<2xi32>
+    }"""
+    failure, resumed = compiled_around(job_of(backwards, [np.int32([1, 2, 3])], (2,)), tmp_path)
+    assert "unrealized_conversion_cast" in failure.message
+    assert resumed == [False, True]
+
+
 def test_each_frontend_has_a_module_of_its_own(tmp_path):
     build = wrapped_build(tmp_path, compiler=f'echo "$*" >> {tmp_path}/log')
     x = np.array([-1, 2], np.float32)
