@@ -120,6 +120,7 @@ _DISPATCHES = """
     iree-dispatch-creation-form-dispatch-regions{aggressive-fusion=0|1 fuse-pad-with-consumers=0|1
     fuse-pad-with-producers=0|1} iree-dispatch-creation-clone-producers-into-dispatch-regions{aggressive=0|1}
     iree-dispatch-creation-collapse-dimensions"""
+_TO_IM2COL = "iree-linalg-ext-convert-conv-to-im2col-op"
 _TO_TILES = "iree-codegen-tile-large-tensors{max-vector-size=8|32}"
 _TO_VECTORS = """
     iree-codegen-generic-vectorization{enable-vector-masking=0|1 generate-contract=0|1
@@ -215,12 +216,14 @@ class _Drawing:
         yield from self._some(_TENSORS, text, draw.integer(1, 4))
         steps = _steps(case) * (_PADDED if re.search("pad-linalg|block-pack", " ".join(named)) else 1)
         is_small, on_host = steps <= _MOST_STEPS, case.form is Form.FUNCTION
+        # No pass here tiles an `im2col`, which becomes about two ops for each element that it gathers.
+        vectorizes = is_small if _TO_IM2COL in named else steps <= _MOST_IN_VECTORS
         bufferizes = on_host and not _NO_BUFFERS.search(" ".join([text, *named]))
         level = draw.weighted(
             {
                 "": 2,
                 _DISPATCHES: on_host * self._has(_DISPATCHES),
-                _TO_VECTORS: 3 * (steps <= _MOST_IN_VECTORS and self._has(_TO_VECTORS)),
+                _TO_VECTORS: 3 * (vectorizes and self._has(_TO_VECTORS)),
                 _TO_BUFFERS: bufferizes * (8 if is_small else 1),
             }
         )

@@ -1,4 +1,5 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from refinterp_fuzz.generate import Draw, generate_case, pipelines
@@ -7,6 +8,7 @@ from refinterp_fuzz.generate.pipelines import draw_pipeline
 from refinterp.backends import resolve
 from refinterp.backends.base import Ground
 from refinterp.checking import Request, check_all
+from refinterp.ir.program import Form
 from refinterp.trust.flags import flag_objection
 from refinterp.trust.passes import passes_in
 from refinterp.verdict import Verdict
@@ -78,3 +80,15 @@ def test_ir_that_does_not_verify_is_not_excused(tmp_path):
     tool = script(tmp_path / "mlir-opt", f'#!/bin/sh\n{fault}\nexec "{real}" "$@"\n')
     job = doubling()
     assert only(resolve(f"opt@{tool}").trying("--cse"), job).verdict is Verdict.COMPILE_ERROR
+
+
+@pytest.mark.parametrize(("steps", "is_vectorized"), [(500, True), (20_000, False)])
+def test_only_a_small_im2col_is_vectorized_since_that_unrolls_it(monkeypatch, steps, is_vectorized):
+    monkeypatch.setattr(pipelines, "_steps", lambda case: steps)
+    case = SimpleNamespace(text="linalg.conv_2d_nhwc_hwcf", form=Form.FUNCTION)
+    offered = resolve("opt").passes
+    flags = [draw_pipeline(Draw.seeded(0, index), case, offered) for index in range(200)]
+    vectorized = [flag for flag in flags if "generic-vectorization" in flag]
+    assert vectorized
+    assert any("conv-to-im2col-op" in flag for flag in flags)
+    assert any("conv-to-im2col-op" in flag for flag in vectorized) == is_vectorized
