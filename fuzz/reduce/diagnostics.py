@@ -15,6 +15,7 @@ _PATTERN = re.compile(r"(?:\(anonymous namespace\)::|\w+::)*(\w+)(?:<.*>)?::matc
 _DISPATCHING = re.compile(r"PatternApplicator|(Op\w*)?(Conversion|Rewrite|Fn)Pattern(Base)?")  # MLIR's own
 _ONNX_OP = re.compile(r' %[\w#:]+ = "torch\.operator"\(.*?name = "([\w.]+)".*')  # one op stands for them all
 _REASON = re.compile(r"Assertion .*|(?:LLVM ERROR|UNREACHABLE|\w+Sanitizer).*|(?<=error: ).*|[A-Z_]{7,};.*")
+_OF_ANY_BUILDER = "LLVM ERROR: Failed to infer result type"  # only the stack says who built the op
 
 _INCIDENTAL = (
     (r'^loc\("[^"]*"\): ', ""),  # the name of an ONNX node
@@ -46,7 +47,7 @@ def normalised(text: str) -> str:
 
 def reason(message: str) -> str:
     """What the tool said went wrong; or else the rewrite pattern that it died in, or its top frames."""
-    if stated := _REASON.search(message):
+    if (stated := _REASON.search(message)) and not stated[0].startswith(_OF_ANY_BUILDER):
         return normalised(stated[0])
     frames = [match for line in message.splitlines() if (match := _FRAME.fullmatch(line))]
     # The signal handler's frames come first, and end at the C library's trampoline.

@@ -26,6 +26,16 @@ _UNDEFINED = re.compile(r"its output is judged \w+: (undefined behaviour)")
 _PASS_RUNNER = re.compile(r"^(?:iree-compile|iree-opt|mlir-opt): ")  # a pass crashes alike in each of them
 _MODEL_OPS = ("onnx.", "stablehlo.", "chlo.")
 _APART = ("xla", "onnxruntime", "tvm", "cmd")  # the other backends share the passes of MLIR
+# Each of these passes runs the patterns of another, and so has its bugs.
+_BORROWERS = {
+    "iree-codegen-canonicalize": "canonicalize",
+    "iree-flow-canonicalize": "canonicalize",
+    "iree-codegen-decompose-linalg-generic": "test-linalg-decompose-ops",
+    "iree-dispatch-creation-fold-unit-extent-dims": "linalg-fold-unit-extent-dims",
+    "iree-dispatch-creation-fold-unit-extent-dims-for-func": "linalg-fold-unit-extent-dims",
+    "linalg-categorize-ops": "linalg-specialize-generic-ops",
+}
+_ON_LOOPS = ("affine-", "scf-")  # passes that rearrange loops, whatever those compute or were lowered from
 _Owner = TypeVar("_Owner")
 _OP = re.compile(r"\b[a-z]\w*(?:\.\w+)+")
 
@@ -57,7 +67,8 @@ class Signature:
             return self.pattern
         wrong = self.verdict is Verdict.SUSPECT or (self.pass_ and self.ops is not None)
         said = _PASS_RUNNER.sub("", self.diagnostic)
-        return Verdict.MISMATCH if wrong else self.verdict, self.pass_, said, self.blamed
+        pass_ = _BORROWERS.get(self.pass_, self.pass_)
+        return Verdict.MISMATCH if wrong else self.verdict, pass_, said, self.blamed
 
     @property
     def is_final(self) -> bool:
@@ -75,6 +86,8 @@ class Signature:
             return self.ops is None
         if self.pattern:
             return self.ops <= other.ops
+        if self.pass_.startswith(_ON_LOOPS):
+            return self.ops & {REDUCTION} <= other.ops
         if not (self.minimal and other.minimal):
             # Blame would have found a node that is wrong by itself, and made the signature minimal.
             is_a_node = self.minimal and len(self.ops) == 1 and min(self.ops).startswith(_MODEL_OPS)
@@ -152,10 +165,10 @@ def is_same_failure(check: Check, before: Check) -> bool:
 
 def needs_blame(check: Check) -> bool:
     """Whether its cause lies in a pass that the failure does not name."""
+    if check.verdict in (Verdict.COMPILE_ERROR, Verdict.INACCURATE) and _generator(check.backend) == "opt":
+        return True  # any of a hundred passes may fail the verifier in these words, or lose digits
     if check.verdict in (Verdict.INACCURATE, Verdict.TIMEOUT):
         return False
-    if check.verdict is Verdict.COMPILE_ERROR and _generator(check.backend) == "opt":
-        return True  # any of a hundred passes may leave IR that the verifier refuses in these words
     return check.verdict.wrong or _died_running(check) or bool(_VAGUE.search(_said(check)))
 
 
@@ -163,8 +176,8 @@ def signature_of(check: Check, blame: Blame | None = None, *, minimal: bool = Fa
     """Of a check that failed. `minimal` says that its program can lose no more ops."""
     plain = Signature(check.verdict, check.backend, _said(check))
     if check.verdict is Verdict.INACCURATE:
-        functions = _functions(check)
-        return replace(plain, ops=functions, local=True, minimal=minimal or len(functions) == 1)
+        functions, pass_ = _functions(check), place_of(blame).pass_ if needs_blame(check) else ""
+        return replace(plain, ops=functions, pass_=pass_, local=True, minimal=minimal or len(functions) == 1)
     if not needs_blame(check) and plain.diagnostic != _LEFT_BEHIND:
         return replace(plain, local=check.verdict is Verdict.TIMEOUT)
     ops = needed(ops_of(check.entry)) if minimal else ops_of(check.entry)

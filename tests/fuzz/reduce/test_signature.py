@@ -1,12 +1,14 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from refinterp_fuzz.reduce import Signature, signature_of
 from refinterp_fuzz.reduce.diagnostics import reason
 from refinterp_fuzz.reduce.ops import needed, ops_of
 
 from refinterp.backends import resolve
+from refinterp.blame.result import Blame
 from refinterp.cases.folder import read_case
 from refinterp.checking import Request, check_all
 from refinterp.ir import load
@@ -67,6 +69,22 @@ def test_a_crash_in_a_rewrite_pattern_is_named_after_that_whatever_it_called():
     stack = SYMBOLIZED.replace("::fold(", "::matchAndRewrite(")
     assert {reason(stack.format(base="0", place=place)) for place in ("getDims", "getSizes")} == {"in Folder"}
     assert "getDims" in reason(stack.replace("Folder", "PatternApplicator").format(base="0", place="getDims"))
+
+
+def test_an_op_that_could_not_be_built_is_named_after_the_pattern_that_tried():
+    stack = SYMBOLIZED.replace("::fold(", "::matchAndRewrite(").format(base="0", place="create")
+    assert reason(f"LLVM ERROR: Failed to infer result type(s):\n{stack}") == "in Folder"
+
+
+def test_digits_that_two_passes_lose_are_two_causes():
+    entry = load(elementwise("math.exp", "tensor<4xf32>", 1)).entry()
+    fault = Faulty(after=lambda outcome: replace(outcome, outputs=(outcome.outputs[0] * 1.0001,)))
+    [check] = check_all([Request(entry, ((np.float32([0.5, 1, 2, 3]),),))], fault)
+    assert check.verdict is Verdict.INACCURATE
+    for backend, same in (("opt", False), ("llvm-cpu", True)):
+        blames = (Blame(check.verdict, "", "", pass_=name) for name in "pq")
+        one, other = (signature_of(replace(check, backend=backend), blame) for blame in blames)
+        assert one.explains(other) == same
 
 
 def test_a_pattern_that_crashes_is_one_cause_in_the_compiler_and_in_opt():
@@ -133,6 +151,11 @@ def cause(*ops, backend="vmvx", **keys):
         (cause("a", pass_="", local=True), cause("a", pass_="", local=True, backend="vmvx:ukernels"), True),
         (cause("a", pass_="", local=True), cause("a", pass_="", local=True, backend="llvm-cpu"), False),
         (cause("a", "b", pass_=""), cause("a", "c", pass_=""), False),
+        (cause("a", pass_="canonicalize"), cause("a", pass_="iree-flow-canonicalize"), True),
+        (cause("a", pass_="linalg-categorize-ops"), cause("a", pass_="linalg-specialize-generic-ops"), True),
+        (cause("a", pass_="linalg-categorize-ops"), cause("a", pass_="canonicalize"), False),
+        (cause("a", pass_="affine-super-vectorize"), cause("b", pass_="affine-super-vectorize"), True),
+        (cause("reduction", pass_="affine-loop-fusion"), cause("a", pass_="affine-loop-fusion"), False),
         (cause("a", blamed=False), cause("a", blamed=False), False),
     ],
 )
