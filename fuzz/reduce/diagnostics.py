@@ -55,13 +55,18 @@ def reason(message: str) -> str:
     names = [
         _frame_name(frame)
         for frame in frames[handler_end:]
-        if not _SYSTEM.search(frame[0]) and not _REPORTING.search(frame["rest"])
+        if not _SYSTEM.search(frame[0]) and not _REPORTING.search(frame["rest"]) and not _is_wild(frame)
     ]
     # What a pattern has broken may trip any of the functions that it goes on to call.
     pattern = next(filter(None, map(_PATTERN.match, (frame["rest"] for frame in frames))), None)
     if pattern and not _DISPATCHING.fullmatch(pattern[1]):
         return f"in {pattern[1]}"
     return " < ".join(list(dict.fromkeys(names))[:_FRAMES])
+
+
+def _is_wild(frame: re.Match[str]) -> bool:
+    """Whether it lies in no library. A call through freed memory lands somewhere else in each run."""
+    return not frame["rest"] and frame["module"] in (None, "(error)")
 
 
 def _frame_name(frame: re.Match[str]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, TypeVar
@@ -37,6 +38,7 @@ _BORROWERS = {
 }
 _ON_LOOPS = ("affine-", "scf-")  # passes that rearrange loops, whatever those compute or were lowered from
 _Owner = TypeVar("_Owner")
+_PASS, _OPTIONS = re.compile(r"[\w-]+(?=\s*[,)])"), re.compile(r"\{[^{}]*\}")  # in a pipeline
 _OP = re.compile(r"\b[a-z]\w*(?:\.\w+)+")
 
 
@@ -122,7 +124,9 @@ def likeliest(causes: Iterable[tuple[_Owner, Signature]], hit: Signature) -> _Ow
     """Of the causes that explain `hit`, the owner of the one that has most in common with it."""
     ops = hit.ops or frozenset()
     fitting = [
-        (owner, len(ops.intersection(cause.ops or ()))) for owner, cause in causes if cause.explains(hit)
+        (owner, (len(ops.intersection(cause.ops or ())), cause.backend == hit.backend))
+        for owner, cause in causes
+        if cause.explains(hit)
     ]
     return max(fitting, key=lambda pair: pair[1])[0] if fitting else None
 
@@ -178,6 +182,8 @@ def signature_of(check: Check, blame: Blame | None = None, *, minimal: bool = Fa
     if check.verdict is Verdict.INACCURATE:
         functions, pass_ = _functions(check), place_of(blame).pass_ if needs_blame(check) else ""
         return replace(plain, ops=functions, pass_=pass_, local=True, minimal=minimal or len(functions) == 1)
+    if check.verdict is Verdict.TIMEOUT and (passes := _passes_run(check)):
+        return replace(plain, ops=passes, local=True, minimal=minimal or len(passes) == 1)
     if not needs_blame(check) and plain.diagnostic != _LEFT_BEHIND:
         return replace(plain, local=check.verdict is Verdict.TIMEOUT)
     ops = needed(ops_of(check.entry)) if minimal else ops_of(check.entry)
@@ -226,6 +232,17 @@ def _rewritten(blame: Blame) -> set[str]:
         {name for line in blame.diff if line[0] == sign for name in _OP.findall(line)} for sign in "-+"
     )
     return old - new
+
+
+def _passes_run(check: Check) -> frozenset[str]:
+    """By `opt`. To blame a hang means to wait it out again, but reducing drops the passes that it can."""
+    if _generator(check.backend) != "opt" or not (check.outcome and check.outcome.commands):
+        return frozenset()
+    flags = (word[2:] for word in shlex.split(check.outcome.commands[0]) if word.startswith("--"))
+    names: set[str] = set()
+    for name, _, value in (flag.partition("=") for flag in flags):
+        names.update(_PASS.findall(_OPTIONS.sub("", value)) if name == "pass-pipeline" else [name])
+    return frozenset(names)
 
 
 def _functions(check: Check) -> frozenset[str]:

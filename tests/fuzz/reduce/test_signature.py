@@ -6,14 +6,16 @@ import pytest
 from refinterp_fuzz.reduce import Signature, signature_of
 from refinterp_fuzz.reduce.diagnostics import reason
 from refinterp_fuzz.reduce.ops import needed, ops_of
+from refinterp_fuzz.reduce.signature import likeliest
 
-from refinterp.backends import resolve
+from refinterp.backends import Limits, resolve
 from refinterp.blame.result import Blame
 from refinterp.cases.folder import read_case
 from refinterp.checking import Request, check_all
 from refinterp.ir import load
 from refinterp.oracle.inputs import make_inputs
 from refinterp.verdict import Verdict
+from tests.backends.mlir.passes import script
 from tests.checking.faults import Faulty
 from tests.oracle.programs import elementwise
 
@@ -69,6 +71,33 @@ def test_a_crash_in_a_rewrite_pattern_is_named_after_that_whatever_it_called():
     stack = SYMBOLIZED.replace("::fold(", "::matchAndRewrite(")
     assert {reason(stack.format(base="0", place=place)) for place in ("getDims", "getSizes")} == {"in Folder"}
     assert "getDims" in reason(stack.replace("Folder", "PatternApplicator").format(base="0", place="getDims"))
+
+
+@pytest.mark.parametrize(
+    ("stack", "frame"), [(SYMBOLIZED, " #3 0x000000000757e7c0"), (STRIPPED, "3  (error) 0x0000000037d31ac0")]
+)
+def test_a_jump_to_no_library_names_no_cause(stack, frame):
+    handler = stack.format(base="0", place="176").splitlines()[:4]
+    assert not reason("\n".join([*handler, frame]))
+
+
+def test_a_hang_on_opt_is_told_by_its_passes(tmp_path):
+    real = resolve("opt").tool.path
+    fault = 'case "$*" in *dispatch.mlir*cse*|*dispatch.mlir*sccp*) exec sleep 60 ;; esac'
+    tool = script(tmp_path / "mlir-opt", f'#!/bin/sh\n{fault}\nexec "{real}" "$@"\n')
+    entry = load(elementwise("arith.addi", "tensor<4xi32>", 2)).entry()
+
+    def signature(flag):
+        backend = resolve(f"opt@{tool}", flags=[flag], limits=Limits(seconds=1))
+        [check] = check_all([Request(entry, (make_inputs(entry, 0),))], backend)
+        assert check.verdict is Verdict.TIMEOUT
+        return signature_of(check)
+
+    known = signature("--cse")
+    among_others = signature("--pass-pipeline=builtin.module(func.func(canonicalize{top-down=0},cse))")
+    assert among_others.ops == {"canonicalize", "cse"}
+    assert known.explains(among_others)
+    assert not known.explains(signature("--sccp"))
 
 
 def test_an_op_that_could_not_be_built_is_named_after_the_pattern_that_tried():
@@ -162,6 +191,12 @@ def cause(*ops, backend="vmvx", **keys):
 def test_which_failures_are_one_bug(known, hit, same):
     assert known.explains(hit) == same
     assert Signature.decode(hit.encode()) == hit
+
+
+def test_of_two_rows_that_fit_alike_a_hit_is_that_of_its_own_backend():
+    rows = [(backend, cause("a", backend=backend)) for backend in ("mlir", "opt")]
+    assert likeliest(rows, cause("a", backend="opt")) == "opt"
+    assert likeliest(rows, cause("a", backend="mlir")) == "mlir"
 
 
 def test_a_race_is_another_cause_than_a_plain_wrong_result():
