@@ -3,8 +3,8 @@
     python corpus/refresh.py corpus/findings/NAME...
 
 Each case is checked on its own backend and blamed. Its program is taken to be reduced already. If it has
-another cause on a backend of `also_on`, that is added to `other_signatures`. The program, its arrays and the
-keys of case.json that are kept by hand stay as they are.
+another cause on a backend of `also_on`, or on `opt`, that is added to `other_signatures`. The program, its
+arrays and the keys of case.json that are kept by hand stay as they are.
 """
 
 import json
@@ -27,6 +27,7 @@ from refinterp.checking import Request, check_all
 from refinterp.checking.subjects import subject
 from refinterp.errors import InputError
 from refinterp.interpreter import Settings
+from refinterp.verdict import Verdict
 
 _COMPUTED = ("signature", "commands")
 
@@ -49,20 +50,27 @@ def refresh(case: Case) -> str:
     if not (check.verdict.wrong and reduced.blame is not None and reduced.blame.confirmed):
         own.pop("pass", None)  # the ledger lists a row under the compiler that this key names
     meta = {**case.meta, **{key: own[key] for key in own if key in _COMPUTED or key not in case.meta}}
-    if others := other_signatures(case, request, reduced.signature):
+    if others := other_signatures(case, request, reduced):
         meta[OTHER_SIGNATURES] = [other.to_json() for other in others]
     (case.path / META).write_text(json.dumps(meta, indent=2) + "\n", encoding="utf-8")
     return reduced.signature.cause
 
 
-def other_signatures(case: Case, request: Request, own: Signature) -> list[Signature]:
+def other_signatures(case: Case, request: Request, reduced: Reduced) -> list[Signature]:
+    own, blame = reduced.signature, reduced.blame
     others = [Signature.decode(stored) for stored in case.meta.get(OTHER_SIGNATURES, ())]
+
+    def add(found: Signature) -> None:
+        if not any(cause.explains(found) for cause in (own, *others)):
+            others.append(found)
+
+    if own.verdict is Verdict.COMPILE_ERROR and blame is not None and blame.confirmed:
+        add(signature_of(replace(reduced.check, backend="opt"), blame))  # there, the pass is part of a cause
     for spec in case.meta.get("also_on", ()):
         backend = resolve(replace(case, meta={"backend": spec}).spec(), flags=case.flags)
         [check] = check_all([request], backend)
         if check.verdict is own.verdict:
-            found = signature_of(check, blame_for_signature(check, backend), minimal=True)
-            others += [found] * (not any(cause.explains(found) for cause in (own, *others)))
+            add(signature_of(check, blame_for_signature(check, backend), minimal=True))
     return others
 
 
