@@ -169,10 +169,12 @@ def is_same_failure(check: Check, before: Check) -> bool:
 
 def needs_blame(check: Check) -> bool:
     """Whether its cause lies in a pass that the failure does not name."""
-    if check.verdict in (Verdict.COMPILE_ERROR, Verdict.INACCURATE) and _generator(check.backend) == "opt":
-        return True  # any of a hundred passes may fail the verifier in these words, or lose digits
-    if check.verdict in (Verdict.INACCURATE, Verdict.TIMEOUT):
+    if check.verdict is Verdict.TIMEOUT:
         return False
+    if check.verdict is Verdict.INACCURATE:  # where no code runs, no math library can have lost the digits
+        return _generator(check.backend) in ("opt", "passes")
+    if check.verdict is Verdict.COMPILE_ERROR and _generator(check.backend) == "opt":
+        return True  # any of a hundred passes may leave IR that the verifier refuses in these words
     return check.verdict.wrong or _died_running(check) or bool(_VAGUE.search(_said(check)))
 
 
@@ -181,7 +183,8 @@ def signature_of(check: Check, blame: Blame | None = None, *, minimal: bool = Fa
     plain = Signature(check.verdict, check.backend, _said(check))
     if check.verdict is Verdict.INACCURATE:
         functions, pass_ = _functions(check), place_of(blame).pass_ if needs_blame(check) else ""
-        return replace(plain, ops=functions, pass_=pass_, local=True, minimal=minimal or len(functions) == 1)
+        minimal = minimal or len(functions) == 1
+        return replace(plain, ops=functions, pass_=pass_, local=not pass_, minimal=minimal)
     if check.verdict is Verdict.TIMEOUT and (passes := _passes_run(check)):
         return replace(plain, ops=passes, local=True, minimal=minimal or len(passes) == 1)
     if not needs_blame(check) and plain.diagnostic != _LEFT_BEHIND:

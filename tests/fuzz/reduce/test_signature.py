@@ -110,7 +110,7 @@ def test_digits_that_two_passes_lose_are_two_causes():
     fault = Faulty(after=lambda outcome: replace(outcome, outputs=(outcome.outputs[0] * 1.0001,)))
     [check] = check_all([Request(entry, ((np.float32([0.5, 1, 2, 3]),),))], fault)
     assert check.verdict is Verdict.INACCURATE
-    for backend, same in (("opt", False), ("llvm-cpu", True)):
+    for backend, same in (("opt", False), ("passes", False), ("llvm-cpu", True)):
         blames = (Blame(check.verdict, "", "", pass_=name) for name in "pq")
         one, other = (signature_of(replace(check, backend=backend), blame) for blame in blames)
         assert one.explains(other) == same
